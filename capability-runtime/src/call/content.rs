@@ -1,0 +1,114 @@
+//! Images and other content that a result can carry beside its JSON.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use serde::{Deserialize, Serialize};
+
+/// One block of rich content. It serializes as an MCP content block.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Content(Block);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+enum Block {
+    Text { text: String },
+    Image { data: String, mime_type: String },
+    Audio { data: String, mime_type: String },
+    ResourceLink { uri: String, name: String },
+    Resource { resource: Embedded },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+enum Embedded {
+    Text { uri: String, mime_type: String, text: String },
+    Blob { uri: String, mime_type: String, blob: String },
+}
+
+impl Content {
+    /// Prose for the model.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self(Block::Text { text: text.into() })
+    }
+
+    /// An image, such as `image/png`.
+    pub fn image(bytes: impl AsRef<[u8]>, mime_type: impl Into<String>) -> Self {
+        Self(Block::Image { data: BASE64_STANDARD.encode(bytes), mime_type: mime_type.into() })
+    }
+
+    /// A sound, such as `audio/wav`.
+    pub fn audio(bytes: impl AsRef<[u8]>, mime_type: impl Into<String>) -> Self {
+        Self(Block::Audio { data: BASE64_STANDARD.encode(bytes), mime_type: mime_type.into() })
+    }
+
+    /// A link to a resource that the client can fetch.
+    pub fn link(uri: impl Into<String>, name: impl Into<String>) -> Self {
+        Self(Block::ResourceLink { uri: uri.into(), name: name.into() })
+    }
+
+    /// A text document, sent whole.
+    pub fn document(
+        uri: impl Into<String>,
+        mime_type: impl Into<String>,
+        text: impl Into<String>,
+    ) -> Self {
+        Self(Block::Resource {
+            resource: Embedded::Text {
+                uri: uri.into(),
+                mime_type: mime_type.into(),
+                text: text.into(),
+            },
+        })
+    }
+
+    /// A binary file, sent whole.
+    pub fn file(
+        uri: impl Into<String>,
+        mime_type: impl Into<String>,
+        bytes: impl AsRef<[u8]>,
+    ) -> Self {
+        let blob = BASE64_STANDARD.encode(bytes);
+        Self(Block::Resource {
+            resource: Embedded::Blob { uri: uri.into(), mime_type: mime_type.into(), blob },
+        })
+    }
+
+    /// The bytes that it counts for against the bound on output.
+    pub(crate) fn size(&self) -> usize {
+        match &self.0 {
+            Block::Text { text } => text.len(),
+            Block::Image { data, mime_type } | Block::Audio { data, mime_type } => {
+                data.len() + mime_type.len()
+            }
+            Block::ResourceLink { uri, name } => uri.len() + name.len(),
+            Block::Resource {
+                resource:
+                    Embedded::Text { uri, mime_type, text: body }
+                    | Embedded::Blob { uri, mime_type, blob: body },
+            } => uri.len() + mime_type.len() + body.len(),
+        }
+    }
+}
+
+/// An output with rich content. Return `Rich<T>` where you would return `T`; the output schema is `T`'s.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rich<T = ()> {
+    /// The structured output.
+    pub value: T,
+    /// The blocks that go with it. They count towards the bound on output.
+    pub content: Vec<Content>,
+}
+
+impl<T> Rich<T> {
+    /// An output with no content yet.
+    pub fn new(value: T) -> Self {
+        Self { value, content: Vec::new() }
+    }
+
+    /// Adds a block.
+    #[must_use]
+    pub fn with(mut self, content: Content) -> Self {
+        self.content.push(content);
+        self
+    }
+}

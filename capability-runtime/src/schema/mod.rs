@@ -1,0 +1,23 @@
+//! Closed, portable schemas, checked both ways.
+
+/// What a capability accepts.
+#[derive(Debug)]
+pub struct InputSchema(serde_json::Value);
+
+/// What a capability returns.
+#[derive(Debug)]
+pub struct OutputSchema(serde_json::Value);
+
+impl InputSchema {
+    /// The schema in manifests and hashes.
+    pub fn stable(&self) -> &serde_json::Value {
+        &self.0
+    }
+}
+
+impl OutputSchema {
+    /// The schema in manifests and hashes.
+    pub fn stable(&self) -> &serde_json::Value {
+        &self.0
+    }
+}

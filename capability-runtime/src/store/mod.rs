@@ -1,0 +1,3 @@
+//! Where approvals, keys, budgets and the audit are kept.
+
+pub(crate) mod operations;

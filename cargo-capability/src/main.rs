@@ -1,0 +1,2 @@
+//! The `cargo capability` command.
+fn main() {}

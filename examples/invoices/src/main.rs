@@ -1,0 +1,2 @@
+//! A receivables ledger.
+fn main() {}
