@@ -1,1 +1,4 @@
 //! Fixtures that the suites share.
+
+#[cfg(doctest)]
+mod docs;
