@@ -1,5 +1,9 @@
 //! Closed, portable schemas, checked both ways.
 
+mod parameter;
+
+pub use parameter::{Layout, Parameter, SchemaFn};
+
 /// What a capability accepts.
 #[derive(Debug)]
 pub struct InputSchema(serde_json::Value);
