@@ -25,5 +25,6 @@ pub use digest::Digest;
 pub use error::{Error, Result};
 pub use jiff::Timestamp;
 pub use state::State;
+pub use store::{Store, StoreError};
 pub use words::UnknownWord;
 pub use {schemars, serde, serde_json};
