@@ -24,6 +24,7 @@ pub use contract::{Contract, Gate, Risk, SideEffect, Surface};
 pub use digest::Digest;
 pub use error::{Error, Result};
 pub use jiff::Timestamp;
+pub use schema::Secret;
 pub use state::State;
 pub use store::{Store, StoreError};
 pub use words::UnknownWord;
