@@ -1,1 +1,51 @@
-//! Attribute macros for `capability-runtime`.
+//! The macros of `capability-runtime`. Use them through that crate, which re-exports them.
+
+mod attribute;
+mod capability;
+mod manifest;
+mod origin;
+mod problems;
+mod registry;
+
+use proc_macro::TokenStream;
+
+/// Declares a function as a capability. The function stays a plain function.
+///
+/// `side_effect`, `risk` and a doc comment are required. Values are literals.
+///
+/// | Key | Meaning |
+/// |---|---|
+/// | `side_effect` | `"none"`, `"read"`, `"prepare"`, `"write"`, `"destructive"` or `"external"` |
+/// | `risk` | `"low"`, `"medium"`, `"high"` or `"critical"` |
+/// | `description` | What the model reads, in place of the doc comment |
+/// | `expose(…)` | Any of `direct`, `ai_sdk`, `mcp`, `webmcp`, `contextual` and `test`; absent means nowhere |
+/// | `id` | The audit identity and tool name; by default the function's name |
+/// | `title`, `version`, `tags("…")` | A name for people, the author's version, and the scope tokens of discovery |
+/// | `scope`, `network = "forbidden"` | Declared reach, for policies and reviewers; not a sandbox |
+/// | `approval = "confirm"` or `"review"` | Raises the default gate |
+/// | `ungated = "why"` | Waives the default gate |
+/// | `summary = "Write off invoice {id}"` | The line in approvals and the audit |
+/// | `validate = path`, `preview = path` | Domain rules, and what an approver sees; both take the parameters by reference |
+/// | `timeout = "30s"`, `max_output_bytes` | Its own bounds |
+/// | `idempotent`, `retry = 2` | `retry` on an effect needs `idempotent` |
+/// | `idempotency_key = "field"` | The input field that holds an idempotency key |
+/// | `handle = Name` | Names the typed handle, which otherwise has the function's name |
+///
+/// `State<T>`, `Actor` and `Call` parameters are injected. Every other parameter comes from the caller and needs
+/// `Deserialize` and `JsonSchema`: a lone struct is the whole input, and otherwise each is a property.
+///
+/// The function may be sync or async. It returns `T` or `Rich<T>`, in a `Result` or not, where `T` has
+/// `Serialize` and `JsonSchema`.
+#[proc_macro_attribute]
+pub fn capability(attribute: TokenStream, item: TokenStream) -> TokenStream {
+    capability::expand(attribute.into(), item.into()).into()
+}
+
+/// Gives the `Registry` of the crates that it names, as in `capabilities![crate, billing]`.
+///
+/// A dependency is named as it is in code, and naming it here links it. A path, such as `crate::refunds` or
+/// `self`, admits only what is written in that module and below it.
+#[proc_macro]
+pub fn capabilities(input: TokenStream) -> TokenStream {
+    registry::expand(input.into()).into()
+}

@@ -1,0 +1,118 @@
+//! How what a function returns becomes a result.
+
+use std::convert::Infallible;
+
+use schemars::{JsonSchema, SchemaGenerator};
+use serde::Serialize;
+
+use crate::call::Rich;
+use crate::handler::Output;
+use crate::schema::SchemaFn;
+use crate::{Content, Error, Result};
+
+/// A type that a capability can give its caller.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a capability's output",
+    label = "needs `Serialize` and `JsonSchema`",
+    note = "add `#[derive(serde::Serialize, schemars::JsonSchema)]` to the type"
+)]
+pub trait OutputType: Serialize + JsonSchema {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + JsonSchema> OutputType for T {}
+
+/// A type that a capability can fail with.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a capability's error",
+    label = "the error must convert into `capability_runtime::Error`",
+    note = "implement `std::error::Error` for it and keep it `Send` and `Sync`, or return `capability_runtime::Result<T>`"
+)]
+pub trait ErrorType: Into<Error> {}
+
+#[diagnostic::do_not_recommend]
+impl<E: Into<Error>> ErrorType for E {}
+
+/// The wrappers around an output: the sum of `Probe`'s `FALLIBLE` and `RICH`.
+///
+/// A trait alone cannot choose, since a `Result` may itself be `Serialize`, which would show its error.
+pub struct Shape<const WRAPPERS: u8>;
+
+/// Takes the wrappers off an `R`.
+pub trait Returns<R> {
+    /// The handle's `Output`.
+    type Output;
+    /// What it can fail with.
+    type Error;
+
+    /// Separates the output from its content.
+    fn open(returned: R) -> Result<(Self::Output, Vec<Content>), Self::Error>;
+}
+
+impl<T> Returns<T> for Shape<0> {
+    type Output = T;
+    type Error = Infallible;
+
+    fn open(value: T) -> Result<(T, Vec<Content>), Infallible> {
+        Ok((value, Vec::new()))
+    }
+}
+
+impl<T, E> Returns<Result<T, E>> for Shape<1> {
+    type Output = T;
+    type Error = E;
+
+    // A `match` saves instantiating `map` and a closure for every output type.
+    fn open(returned: Result<T, E>) -> Result<(T, Vec<Content>), E> {
+        match returned {
+            Ok(value) => Ok((value, Vec::new())),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl<T> Returns<Rich<T>> for Shape<2> {
+    type Output = T;
+    type Error = Infallible;
+
+    fn open(rich: Rich<T>) -> Result<(T, Vec<Content>), Infallible> {
+        Ok((rich.value, rich.content))
+    }
+}
+
+impl<T, E> Returns<Result<Rich<T>, E>> for Shape<3> {
+    type Output = T;
+    type Error = E;
+
+    fn open(returned: Result<Rich<T>, E>) -> Result<(T, Vec<Content>), E> {
+        returned.map(|rich| (rich.value, rich.content))
+    }
+}
+
+/// All that is needed of a return type, so that its bounds are stated, and reported, once.
+pub struct Responder<R> {
+    pub schema: SchemaFn,
+    pub respond: fn(R) -> Result<Output>,
+}
+
+impl<R> Responder<R> {
+    pub const fn new<S>() -> Self
+    where
+        S: Returns<R, Output: OutputType, Error: ErrorType>,
+    {
+        Self { schema: SchemaGenerator::subschema_for::<S::Output>, respond: respond::<S, R> }
+    }
+}
+
+fn respond<S, R>(returned: R) -> Result<Output>
+where
+    S: Returns<R, Output: OutputType, Error: ErrorType>,
+{
+    match S::open(returned) {
+        Ok((value, content)) => finish(serde_json::to_string(&value), content),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn finish(json: serde_json::Result<String>, content: Vec<Content>) -> Result<Output> {
+    Ok(Output { json: json?, content })
+}

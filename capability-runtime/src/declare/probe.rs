@@ -1,0 +1,41 @@
+//! Tells what a type is, however it is spelt.
+//!
+//! Generated code reads `<Probe<T>>::INJECTED` for a concrete `T`. An inherent constant wins where its impl
+//! applies, and [`Otherwise`] answers for the rest. No answer is an error, so a type that lacks a derive is
+//! reported once, where its bound is stated, and not wherever it is mentioned.
+
+use std::marker::PhantomData;
+
+use super::parameter::Injected;
+use crate::call::Rich;
+
+/// A question about `T`.
+pub struct Probe<T: ?Sized>(PhantomData<T>);
+
+/// The answers for an ordinary type.
+pub trait Otherwise {
+    /// Whether the runtime supplies a parameter of this type.
+    const INJECTED: bool = false;
+    /// 1 for a `Result`.
+    const FALLIBLE: u8 = 0;
+    /// 2 for a `Rich`, inside a `Result` or not.
+    const RICH: u8 = 0;
+}
+
+impl<T: ?Sized> Otherwise for Probe<T> {}
+
+impl<T: Injected> Probe<T> {
+    pub const INJECTED: bool = true;
+}
+
+impl<T, E> Probe<Result<T, E>> {
+    pub const FALLIBLE: u8 = 1;
+}
+
+impl<T> Probe<Rich<T>> {
+    pub const RICH: u8 = 2;
+}
+
+impl<T, E> Probe<Result<Rich<T>, E>> {
+    pub const RICH: u8 = 2;
+}
