@@ -16,6 +16,8 @@ pub struct Error(pub(crate) Fault);
 pub(crate) enum Fault {
     Domain(String),
     Private(Cause),
+    /// As private as the above, and never retried.
+    Panic(String),
     /// A refusal worded by the runtime or a surface, such as a view that is no longer mounted.
     Refused(crate::Code, String),
 }
@@ -37,7 +39,7 @@ impl Error {
     pub fn domain_message(&self) -> Option<&str> {
         match &self.0 {
             Fault::Domain(message) => Some(message),
-            Fault::Private(_) | Fault::Refused(..) => None,
+            Fault::Private(_) | Fault::Panic(_) | Fault::Refused(..) => None,
         }
     }
 }
@@ -53,6 +55,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Fault::Domain(message) | Fault::Refused(_, message) => f.write_str(message),
+            Fault::Panic(message) => write!(f, "panicked: {message}"),
             Fault::Private(cause) => {
                 write!(f, "{cause}")?;
                 std::iter::successors(cause.source(), |cause| cause.source())
@@ -64,7 +67,11 @@ impl fmt::Display for Error {
 
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = if matches!(self.0, Fault::Private(_)) { "Private" } else { "Domain" };
+        let kind = if matches!(self.0, Fault::Private(_) | Fault::Panic(_)) {
+            "Private"
+        } else {
+            "Domain"
+        };
         f.debug_tuple(kind).field(&self.to_string()).finish()
     }
 }

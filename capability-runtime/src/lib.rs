@@ -7,21 +7,35 @@ mod actor;
 pub mod approval;
 pub mod audit;
 pub mod call;
+mod catalogue;
 mod clock;
+mod contain;
 pub mod contract;
+mod decision;
 mod declare;
 mod digest;
 mod error;
+mod fields;
+pub mod governance;
 mod handler;
+mod log;
+pub mod prelude;
 mod registry;
+mod runtime;
 pub mod schema;
 mod state;
 pub mod store;
+pub mod testing;
+mod text;
 mod words;
 
 pub use actor::{Actor, ActorKind};
-pub use call::{Call, CallId, Code, Content, Issue, Stage};
+pub use approval::{ApprovalId, Preview};
+pub use call::{
+    Call, CallError, CallId, Code, Content, Invocation, Issue, Progress, Reply, Rich, Stage,
+};
 pub use capability_macros::{capabilities, capability};
+pub use catalogue::BuildError;
 pub use clock::Clock;
 pub use contract::{Contract, Gate, Risk, SideEffect, Surface};
 #[doc(hidden)]
@@ -29,8 +43,10 @@ pub use declare::__private;
 pub use declare::Capability;
 pub use digest::Digest;
 pub use error::{Error, Result};
+pub use governance::{Budget, Governance, Policy, Rate, Request, Verdict};
 pub use jiff::Timestamp;
 pub use registry::Registry;
+pub use runtime::{Builder, Direct, Gateway, Runtime, Scope};
 pub use schema::Secret;
 pub use state::State;
 pub use store::{Store, StoreError};

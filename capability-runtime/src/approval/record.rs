@@ -154,6 +154,8 @@ pub struct Approval {
     pub expires_at: Timestamp,
     /// The keyed digest of requester, surface, definition and input, by which a repeated call finds it.
     pub(crate) fingerprint: Digest,
+    /// The idempotency key of the call that asked, which a resume claims.
+    pub(crate) key: Option<Digest>,
     /// The answer of the run that used it, kept until it is delivered.
     pub(crate) reply: Option<Reply>,
     /// Whether the requester has had the rejection or the run's answer.

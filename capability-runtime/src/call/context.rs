@@ -1,23 +1,96 @@
 //! What a handler can know about the call that it serves.
 
-use std::sync::Arc;
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use tokio::sync::Notify;
 
 use super::CallId;
-use crate::state::States;
+use crate::approval::ApprovalId;
+use crate::runtime::Core;
 use crate::{Actor, State, Surface};
 
-/// The call that a handler serves.
+/// The call that a handler serves. Ask for it by adding a parameter of this type.
 #[derive(Clone)]
-pub struct Call(pub(crate) Arc<Context>);
+pub struct Call(Arc<Context>);
 
-pub(crate) struct Context {
-    pub(crate) id: CallId,
-    pub(crate) actor: Actor,
-    pub(crate) surface: Surface,
-    pub(crate) states: Arc<States>,
+struct Context {
+    core: Arc<Core>,
+    id: CallId,
+    actor: Actor,
+    surface: Surface,
+    progress: Option<OnProgress>,
+    approval: OnceLock<Box<Approved>>,
+    cancelled: AtomicBool,
+    on_cancel: Notify,
+}
+
+pub(crate) type OnProgress = Box<dyn Fn(Progress) + Send + Sync>;
+
+/// How far a call has come.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The work done so far. It should only grow.
+    pub done: f64,
+    /// All the work, if that is known.
+    pub total: Option<f64>,
+    /// What is happening, for the caller to read.
+    pub message: Option<String>,
+}
+
+impl Progress {
+    /// `done` units of an unknown total.
+    pub fn new(done: impl Into<f64>) -> Self {
+        Self { done: done.into(), total: None, message: None }
+    }
+
+    /// Sets the total.
+    #[must_use]
+    pub fn of(self, total: impl Into<f64>) -> Self {
+        Self { total: Some(total.into()), ..self }
+    }
+
+    /// Sets the message.
+    #[must_use]
+    pub fn message(self, message: impl Into<String>) -> Self {
+        Self { message: Some(message.into()), ..self }
+    }
+}
+
+/// The approval under which a call runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Approved {
+    /// The approval.
+    pub id: ApprovalId,
+    /// The id of the person who gave it.
+    pub approver: String,
+    /// The revision of the preview that they saw. Check it inside the handler's own transaction.
+    pub revision: Option<String>,
 }
 
 impl Call {
+    pub(crate) fn new(
+        core: &Arc<Core>,
+        id: CallId,
+        actor: Actor,
+        surface: Surface,
+        progress: Option<OnProgress>,
+    ) -> Self {
+        Self(Arc::new(Context {
+            core: Arc::clone(core),
+            id,
+            actor,
+            surface,
+            progress,
+            approval: OnceLock::new(),
+            cancelled: AtomicBool::new(false),
+            on_cancel: Notify::new(),
+        }))
+    }
+
     /// The id that the log and the audit know this call by.
     pub fn id(&self) -> CallId {
         self.0.id
@@ -35,6 +108,56 @@ impl Call {
 
     /// The application's state of type `T`, if it has any.
     pub fn state<T: Send + Sync + 'static>(&self) -> Option<State<T>> {
-        self.0.states.get()
+        self.0.core.states.get()
+    }
+
+    /// The approval that it runs under, if it needed one.
+    pub fn approval(&self) -> Option<&Approved> {
+        self.0.approval.get().map(Box::as_ref)
+    }
+
+    /// Tells the caller how far the call has come, if the caller listens.
+    pub fn progress(&self, progress: Progress) {
+        if let Some(listener) = self.0.progress.as_ref().filter(|_| !self.is_cancelled()) {
+            listener(progress);
+        }
+    }
+
+    /// Whether the caller has stopped waiting: it cancelled, the time ran out or the server is shutting down.
+    ///
+    /// An async read is simply dropped then. An effect or a synchronous function runs to its end, and can ask
+    /// this to stop early at a safe point.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.cancelled.load(Ordering::SeqCst)
+    }
+
+    /// Waits until [`is_cancelled`](Self::is_cancelled).
+    pub async fn cancelled(&self) {
+        let notified = self.0.on_cancel.notified();
+        if !self.is_cancelled() {
+            notified.await;
+        }
+    }
+
+    pub(crate) fn cancel(&self) {
+        self.0.cancelled.store(true, Ordering::SeqCst);
+        self.0.on_cancel.notify_waiters();
+    }
+
+    pub(crate) fn run_under(&self, approved: Approved) {
+        self.0.approval.get_or_init(|| Box::new(approved));
+    }
+
+    pub(crate) fn core(&self) -> &Arc<Core> {
+        &self.0.core
+    }
+}
+
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call")
+            .field("id", &self.id())
+            .field("surface", &self.surface())
+            .finish_non_exhaustive()
     }
 }
