@@ -135,9 +135,7 @@ async fn recorded(
     if let Some(record) = trail.conclude(&mut reply) {
         let kept = (approval_id.is_some() || key.is_some()).then(|| reply.clone());
         // The effect has happened, so the caller hears of it even if the store cannot yet.
-        if let Err(error) =
-            store.finish(Outcome { record, approval: approval_id, key, reply: kept, release }).await
-        {
+        if let Err(error) = store.finish(Outcome { record, reply: kept, release }).await {
             trail.log(&error);
         }
     }

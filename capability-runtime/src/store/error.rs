@@ -8,7 +8,7 @@ pub enum StoreError {
     #[error(
         "bad store URL: {0}; write local:NAME, sqlite:PATH, postgres://USER@HOST/DATABASE or memory:"
     )]
-    Url(String),
+    Url(&'static str),
     /// The URL needs a cargo feature that is off.
     #[error("this store needs the `{0}` feature of capability-runtime")]
     Feature(&'static str),

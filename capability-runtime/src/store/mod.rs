@@ -1,21 +1,26 @@
 //! Where approvals, keys, budgets and the audit are kept.
 
 pub(crate) mod backend;
+#[cfg(test)]
+mod contract;
 mod error;
 mod memory;
+mod open;
 pub(crate) mod operations;
 mod operator;
 mod rules;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+mod sql;
 mod tables;
 
 use std::fmt;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 
 use self::backend::Backend;
 pub use self::error::StoreError;
+pub use self::open::Options;
 use self::operations::{Begun, Intent, Known, Lookup, Outcome, Requested, Resolution};
 pub use self::operator::{Operator, OperatorError};
 use self::rules::{Answer, Write};
@@ -33,31 +38,57 @@ pub struct Store(Arc<Shared>);
 struct Shared {
     backend: Box<dyn Backend>,
     digest_key: [u8; 32],
-    closed: AtomicBool,
+    url: Option<String>,
+    /// Why it takes no new calls, once it does not.
+    refusal: OnceLock<StoreError>,
 }
 
 impl fmt::Debug for Store {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Store").finish_non_exhaustive()
+        f.debug_struct("Store").field("url", &self.url()).finish_non_exhaustive()
     }
 }
 
 impl Store {
-    /// Opens the store at `url`.
+    /// Opens the store at `url`, and creates it or brings its tables up to date if need be.
+    ///
+    /// | URL | Store | Feature |
+    /// |---|---|---|
+    /// | `local:NAME` | SQLite in the user's data directory | `sqlite` |
+    /// | `sqlite:PATH` | SQLite in that file | `sqlite` |
+    /// | `postgres://…` | Postgres, for any number of replicas | `postgres` |
+    /// | `memory:` | [`Store::memory`] | |
     pub async fn open(url: &str) -> Result<Self, StoreError> {
-        match url {
-            "memory:" => Ok(Self::memory()),
-            _ => Err(StoreError::Url("unknown scheme".into())),
-        }
+        Self::options().open(url).await
+    }
+
+    /// Opens the store in the database of the application's own pool.
+    ///
+    /// Reads use the pool. Writes use one more connection with the pool's options, role and search path, so that
+    /// an outcome can be recorded while handlers hold every pooled connection.
+    #[cfg(feature = "postgres")]
+    pub async fn postgres(pool: sqlx::PgPool) -> Result<Self, StoreError> {
+        Self::options().postgres(pool).await
+    }
+
+    /// Starts to open a store with a key, or one that must exist.
+    pub fn options() -> Options {
+        Options::default()
     }
 
     /// A store that ends with the process, for tests. It keeps the newest 10,000 audit records.
     pub fn memory() -> Self {
-        Self::new(memory::Memory::default(), random_secret())
+        Self::new(Box::new(memory::Memory::default()), random_secret(), None)
     }
 
-    fn new(backend: impl Backend + 'static, digest_key: [u8; 32]) -> Self {
-        Self(Arc::new(Shared { backend: Box::new(backend), digest_key, closed: false.into() }))
+    fn new(backend: Box<dyn Backend>, digest_key: [u8; 32], url: Option<String>) -> Self {
+        Self(Arc::new(Shared { backend, digest_key, url, refusal: OnceLock::new() }))
+    }
+
+    /// A URL, with no password, by which another process opens this store from any directory. A memory store and
+    /// one made from a pool have none.
+    pub fn url(&self) -> Option<&str> {
+        self.0.url.as_deref()
     }
 
     /// The audit, to read and verify.
@@ -78,7 +109,7 @@ impl Store {
     /// Refuses new calls and decisions, on all clones, and flushes. Calls that are running still record their
     /// outcomes, and the store can still be read.
     pub async fn close(&self) -> Result<(), StoreError> {
-        self.0.closed.store(true, Ordering::Relaxed);
+        self.refuse(StoreError::Closed);
         self.flush().await
     }
 
@@ -92,29 +123,13 @@ impl Store {
     }
 
     pub(crate) fn has_room(&self) -> bool {
-        !self.0.closed.load(Ordering::Relaxed) && self.backend().has_room()
+        self.0.refusal.get().is_none() && self.backend().has_room()
     }
 
     /// Waits, with no timeout of its own, until the queue of records has room.
     pub(crate) async fn room(&self) -> Result<(), StoreError> {
         self.check_writable()?;
         self.backend().room().await
-    }
-
-    pub(crate) fn try_record(&self, record: Record) -> Result<(), Box<Record>> {
-        if !self.has_room() {
-            return Err(Box::new(record));
-        }
-        self.force_record(record);
-        Ok(())
-    }
-
-    pub(crate) async fn record(&self, record: Record) -> Result<(), StoreError> {
-        if !self.has_room() {
-            self.room().await?;
-        }
-        self.force_record(record);
-        Ok(())
     }
 
     /// Queues the record of a call that was admitted while there was room.
@@ -199,7 +214,11 @@ impl Store {
     }
 
     fn check_writable(&self) -> Result<(), StoreError> {
-        if self.0.closed.load(Ordering::Relaxed) { Err(StoreError::Closed) } else { Ok(()) }
+        self.0.refusal.get().cloned().map_or(Ok(()), Err)
+    }
+
+    fn refuse(&self, reason: StoreError) {
+        self.0.refusal.get_or_init(|| reason);
     }
 }
 

@@ -88,11 +88,7 @@ pub(crate) enum Begun {
 /// Everything that commits together when a call that was [`Begun::Recorded`] ends.
 pub(crate) struct Outcome {
     pub(crate) record: Record,
-    /// The approval that the call used.
-    pub(crate) approval: Option<ApprovalId>,
-    /// The key that it claimed.
-    pub(crate) key: Option<Digest>,
-    /// The answer, for the approval and the key to keep. `None` when there is neither.
+    /// The answer, for the call's approval and key to keep. `None` when there is neither.
     pub(crate) reply: Option<Reply>,
     /// Whether the call changed nothing, so that its reservations and its key are given back.
     pub(crate) release: bool,

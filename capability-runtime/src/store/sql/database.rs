@@ -1,0 +1,263 @@
+//! The little that the SQL store needs of a database, so that its statements are written once.
+
+use futures_util::future::BoxFuture;
+use jiff::Timestamp;
+use sqlx::{ColumnIndex, Decode, Encode, Type, ValueRef as _};
+
+use crate::store::backend::Pending;
+use crate::{CallId, Digest, StoreError};
+
+/// The most rows or keys in one statement, which bounds the number of statements that get prepared.
+const CHUNK: usize = 64;
+
+/// Room for the statements of every length up to [`CHUNK`] that a busy writer uses.
+pub(super) const STATEMENT_CACHE: usize = 512;
+
+/// Where SQLite and Postgres differ.
+pub(super) struct Dialect {
+    pub(super) bytes: &'static str,
+    /// The type of a rising integer primary key.
+    pub(super) row_id: &'static str,
+    /// What follows a table that is best kept in the order of its primary key.
+    pub(super) clustered: &'static str,
+    /// Counts the tables named `capability_schema`.
+    pub(super) count_schemas: &'static str,
+    /// Runs outside a transaction, before the tables are made or changed.
+    pub(super) before_migrating: Option<&'static str>,
+    pub(super) begin_write: &'static str,
+    pub(super) begin_snapshot: &'static str,
+    /// Moves what has been committed out of the write-ahead log.
+    pub(super) empty_log: Option<&'static str>,
+    /// Whether writers run side by side and so must take locks, rather than one at a time.
+    pub(super) is_concurrent: bool,
+}
+
+pub(in crate::store) trait Database: Send + Sync + 'static {
+    fn url(&self) -> Option<&str>;
+    /// A new connection, which can hold a transaction.
+    fn connect(&self) -> Pending<'_, Connection>;
+    /// A shared connection, for statements that only read.
+    fn borrow(&self) -> Pending<'_, Connection>;
+    fn close(&self) -> BoxFuture<'_, ()>;
+}
+
+pub(super) trait Driver: Send {
+    fn dialect(&self) -> &'static Dialect;
+    fn script(&mut self, sql: String) -> Pending<'_, ()>;
+    /// Runs one statement, in which each value is written `?`.
+    fn run(&mut self, sql: String, values: Vec<Value>) -> Pending<'_, Vec<Row>>;
+    fn close(self: Box<Self>) -> BoxFuture<'static, ()>;
+}
+
+/// Dropping a connection rolls back its transaction.
+pub(in crate::store) struct Connection(pub(super) Box<dyn Driver>);
+
+impl Connection {
+    pub(super) fn dialect(&self) -> &'static Dialect {
+        self.0.dialect()
+    }
+
+    pub(super) async fn script(&mut self, sql: &str) -> Result<(), StoreError> {
+        self.0.script(sql.to_owned()).await
+    }
+
+    pub(super) async fn begin(&mut self) -> Result<(), StoreError> {
+        self.script(self.dialect().begin_write).await
+    }
+
+    pub(super) async fn commit(&mut self) -> Result<(), StoreError> {
+        self.script("COMMIT").await
+    }
+
+    pub(super) async fn close(self) {
+        self.0.close().await;
+    }
+
+    pub(super) async fn run(
+        &mut self,
+        sql: &str,
+        values: Vec<Value>,
+    ) -> Result<Vec<Row>, StoreError> {
+        self.0.run(sql.to_owned(), values).await
+    }
+
+    /// Runs a query that gives one number.
+    pub(super) async fn number(&mut self, sql: &str) -> Result<i64, StoreError> {
+        self.run(sql, Vec::new()).await?.first().ok_or_else(|| damaged("a count"))?.int(0)
+    }
+
+    /// Runs `sql` with `{}` standing for a list of `keys`, and the values in `rest` after them.
+    pub(super) async fn run_for(
+        &mut self,
+        sql: &str,
+        keys: Vec<Value>,
+        rest: &[Value],
+    ) -> Result<Vec<Row>, StoreError> {
+        self.run_chunks(sql, "?", keys, rest).await
+    }
+
+    /// Runs `sql` with `{}` standing for the rows of a `VALUES` clause.
+    pub(super) async fn run_rows<const N: usize>(
+        &mut self,
+        sql: &str,
+        rows: Vec<[Value; N]>,
+    ) -> Result<(), StoreError> {
+        let row = format!("({})", ["?"; N].join(","));
+        self.run_chunks(sql, &row, rows.into_flattened(), &[]).await.map(drop)
+    }
+
+    async fn run_chunks(
+        &mut self,
+        sql: &str,
+        item: &str,
+        values: Vec<Value>,
+        rest: &[Value],
+    ) -> Result<Vec<Row>, StoreError> {
+        let width = item.matches('?').count();
+        let (mut values, mut rows) = (values.into_iter(), Vec::new());
+        while values.len() > 0 {
+            let count = CHUNK.min(values.len() / width);
+            let sql = sql.replace("{}", &vec![item; count].join(","));
+            let chunk = values.by_ref().take(count * width).chain(rest.iter().cloned()).collect();
+            rows.extend(self.0.run(sql, chunk).await?);
+        }
+        Ok(rows)
+    }
+
+    /// Holds a lock on each name until the transaction ends. They are taken in order, so none deadlock.
+    pub(super) async fn lock(&mut self, names: &[&[u8]]) -> Result<(), StoreError> {
+        if !self.dialect().is_concurrent {
+            return Ok(());
+        }
+        let mut locks: Vec<_> = names.iter().map(|name| number_for(b'l', name)).collect();
+        locks.sort_unstable();
+        locks.dedup();
+        let sql = "SELECT count(pg_advisory_xact_lock(id)) FROM (VALUES {}) AS wanted (id)";
+        self.run_rows(sql, locks.into_iter().map(|lock| [lock.into()]).collect()).await
+    }
+
+    /// The clause that locks the rows that a query returns.
+    pub(super) fn for_update(&self) -> &'static str {
+        if self.dialect().is_concurrent { "FOR UPDATE" } else { "" }
+    }
+}
+
+/// A 64-bit hash of a name, for uses where a collision costs only time.
+pub(super) fn number_for(kind: u8, name: &[u8]) -> i64 {
+    let [a, b, c, d, e, f, g, h, ..] = *blake3::keyed_hash(&[kind; 32], name).as_bytes();
+    i64::from_le_bytes([a, b, c, d, e, f, g, h])
+}
+
+/// The only two types that the tables use. Text is kept as bytes, since Postgres refuses a NUL in text.
+#[derive(Clone)]
+pub(super) enum Value {
+    Int(i64),
+    Bytes(Vec<u8>),
+}
+
+impl From<i64> for Value {
+    fn from(number: i64) -> Self {
+        Self::Int(number)
+    }
+}
+
+impl From<Timestamp> for Value {
+    fn from(time: Timestamp) -> Self {
+        Self::Int(time.as_microsecond())
+    }
+}
+
+impl From<Vec<u8>> for Value {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Bytes(bytes)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Bytes(text.into())
+    }
+}
+
+impl From<Digest> for Value {
+    fn from(digest: Digest) -> Self {
+        Self::Bytes(digest.0.into())
+    }
+}
+
+impl From<CallId> for Value {
+    fn from(id: CallId) -> Self {
+        Self::Bytes(id.0.into_bytes().into())
+    }
+}
+
+pub(super) struct Row(Vec<Value>);
+
+impl Row {
+    pub(super) fn int(&self, column: usize) -> Result<i64, StoreError> {
+        match self.0.get(column) {
+            Some(Value::Int(number)) => Ok(*number),
+            _ => Err(damaged("a number")),
+        }
+    }
+
+    pub(super) fn time(&self, column: usize) -> Result<Timestamp, StoreError> {
+        Timestamp::from_microsecond(self.int(column)?).map_err(|_| damaged("a time"))
+    }
+
+    /// A number reads as no bytes, which fails wherever the content is checked.
+    pub(super) fn bytes(&self, column: usize) -> &[u8] {
+        match self.0.get(column) {
+            Some(Value::Bytes(bytes)) => bytes,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn array<const N: usize>(&self, column: usize) -> Result<[u8; N], StoreError> {
+        self.bytes(column).try_into().map_err(|_| damaged("an id or digest"))
+    }
+
+    pub(super) fn call_id(&self, column: usize) -> Result<CallId, StoreError> {
+        Ok(CallId(uuid::Uuid::from_bytes(self.array(column)?)))
+    }
+}
+
+pub(super) fn damaged(what: &str) -> StoreError {
+    StoreError::Damaged(format!("{what} cannot be read"))
+}
+
+pub(super) fn unavailable(error: impl std::fmt::Display) -> StoreError {
+    StoreError::Unavailable(error.to_string())
+}
+
+/// [`Driver::run`] for either of sqlx's drivers.
+pub(super) async fn run<'c, DB>(
+    connection: impl sqlx::Executor<'c, Database = DB>,
+    sql: String,
+    values: Vec<Value>,
+) -> Result<Vec<Row>, StoreError>
+where
+    DB: sqlx::Database<Arguments: sqlx::IntoArguments<DB>>,
+    usize: ColumnIndex<DB::Row>,
+    i64: Type<DB> + for<'a> Encode<'a, DB> + for<'a> Decode<'a, DB>,
+    Vec<u8>: Type<DB> + for<'a> Encode<'a, DB> + for<'a> Decode<'a, DB>,
+{
+    use sqlx::Row as _;
+
+    // Statements are put together from this module's literals only. Whatever comes from outside is bound.
+    let query = sqlx::query(sqlx::AssertSqlSafe(sql));
+    let query = values.into_iter().fold(query, |query, value| match value {
+        Value::Int(number) => query.bind(number),
+        Value::Bytes(bytes) => query.bind(bytes),
+    });
+    let value = |row: &DB::Row, column| {
+        if i64::compatible(&row.try_get_raw(column)?.type_info()) {
+            row.try_get_unchecked(column).map(Value::Int)
+        } else {
+            row.try_get_unchecked(column).map(Value::Bytes)
+        }
+    };
+    let rows = query.fetch_all(connection).await.map_err(unavailable)?;
+    let row = |row: DB::Row| (0..row.len()).map(|at| value(&row, at)).collect::<sqlx::Result<_>>();
+    rows.into_iter().map(|it| row(it).map(Row).map_err(|_| damaged("a row"))).collect()
+}

@@ -1,0 +1,162 @@
+//! Group commit: one thread writes all that has queued up in one transaction, and retries until it is durable.
+//!
+//! The thread has its own tokio runtime, so it works on while the application's is busy or shutting down.
+
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+
+use super::chain::{self, ChainKey, Link};
+use super::database::{Connection, Database, unavailable};
+use super::packed::Packed;
+use super::queue::{Batch, Queue};
+use super::{load, save};
+use crate::StoreError;
+use crate::store::rules::{Answer, Rules, Write};
+use crate::store::tables::Changes;
+
+/// When a connection that has gone silent is given up.
+const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_PAUSE: Duration = Duration::from_millis(250);
+/// How long a store that is dropped goes on trying to write what is left.
+const LAST_CHANCE: Duration = Duration::from_secs(5);
+
+pub(super) struct Writer {
+    database: Arc<dyn Database>,
+    key: Option<ChainKey>,
+    connection: Option<Connection>,
+    /// The last block of a commit whose result is unknown, and the answers that hold if it went through.
+    in_doubt: Option<(Link, Vec<Answer>)>,
+}
+
+impl Writer {
+    pub(super) fn spawn(
+        database: Arc<dyn Database>,
+        key: Option<ChainKey>,
+        queue: Arc<Queue>,
+    ) -> Result<JoinHandle<()>, StoreError> {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(unavailable)?;
+        let mut writer = Self { database, key, connection: None, in_doubt: None };
+        let thread = std::thread::Builder::new().name("capability-store".into()).spawn(move || {
+            runtime.block_on(async {
+                let too_late = async {
+                    queue.stop.cancelled().await;
+                    sleep(LAST_CHANCE).await;
+                };
+                tokio::select! {
+                    () = writer.run(&queue) => {}
+                    () = too_late => tracing::error!(
+                        records = queue.unwritten(),
+                        outcomes = queue.unanswered(),
+                        "the store was dropped while it could not be written; those calls stay unresolved \
+                         and those records are lost",
+                    ),
+                }
+                drop(writer);
+            });
+            runtime.shutdown_background();
+        });
+        thread.map_err(unavailable)
+    }
+
+    async fn run(&mut self, queue: &Queue) {
+        let mut batch = Batch::default();
+        let (mut failure, mut pause) = (None, Duration::ZERO);
+        loop {
+            if batch.is_empty() {
+                if !queue.wait().await {
+                    break;
+                }
+                queue.take(&mut batch);
+            }
+            match self.attempt(queue, &mut batch, failure.as_ref()).await {
+                Ok(Some(answers)) => {
+                    queue.settle(&mut batch, answers);
+                    if failure.take().is_some() {
+                        tracing::info!("the store can be written again");
+                    }
+                    pause = Duration::ZERO;
+                }
+                Ok(None) => queue.thin(&mut batch),
+                Err(error) => {
+                    if failure.as_ref() != Some(&error) {
+                        tracing::error!(%error, "cannot write to the store; effects are refused until it is back");
+                    }
+                    queue.give_up(&mut batch.callers, &error);
+                    if self.in_doubt.is_none() {
+                        queue.thin(&mut batch);
+                    }
+                    failure = Some(error);
+                    sleep(pause).await;
+                    pause = MAX_PAUSE.min(pause * 2 + Duration::from_millis(5));
+                }
+            }
+        }
+        self.database.close().await;
+        if let Some(connection) = self.connection.take() {
+            connection.close().await;
+        }
+    }
+
+    /// Tries to commit the batch, and meanwhile answers the callers who have waited too long. `None` means that
+    /// an earlier try, which was in doubt, turns out not to have committed.
+    async fn attempt(
+        &mut self,
+        queue: &Queue,
+        batch: &mut Batch,
+        failure: Option<&StoreError>,
+    ) -> Result<Option<Vec<Answer>>, StoreError> {
+        let slow = || unavailable("it does not answer, or another process holds its lock");
+        let mut commit =
+            std::pin::pin!(timeout(ATTEMPT_TIMEOUT, self.commit(&batch.records, &batch.writes)));
+        loop {
+            match timeout(MAX_PAUSE, &mut commit).await {
+                Ok(result) => return result.unwrap_or_else(|_| Err(slow())),
+                Err(_) => queue.give_up(&mut batch.callers, &failure.cloned().unwrap_or_else(slow)),
+            }
+        }
+    }
+
+    /// The connection is kept only on success. Dropping it rolls back whatever was left half done.
+    async fn commit(
+        &mut self,
+        queued: &Packed,
+        writes: &[Option<Write>],
+    ) -> Result<Option<Vec<Answer>>, StoreError> {
+        let key = self.key.as_ref().ok_or(super::schema::KEY_NEEDED)?;
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => self.database.connect().await?,
+        };
+        if let Some((link, _)) = &self.in_doubt {
+            let committed = chain::was_committed(&mut connection, *link).await?;
+            self.connection = Some(connection);
+            return Ok(self.in_doubt.take().filter(|_| committed).map(|(_, answers)| answers));
+        }
+
+        connection.begin().await?;
+        let mut tables =
+            load::for_writes(&mut connection, &writes.iter().flatten().collect::<Vec<_>>()).await?;
+        let mut changes = Changes::default();
+        let mut rules = Rules { tables: &mut tables, changes: &mut changes };
+        let mut answers: Vec<_> = writes
+            .iter()
+            .map(|write| write.as_ref().map_or(Answer::Written, |it| rules.apply(it)))
+            .collect();
+        save::save(&mut connection, tables, &changes).await?;
+        let mut made = Packed::default();
+        changes.records.iter().for_each(|record| made.push(record));
+        let last = chain::append(&mut connection, key, queued.iter().chain(made.iter())).await?;
+
+        // A batch with no record can only void or deliver, which is harmless to try twice.
+        self.in_doubt = last.map(|link| (link, std::mem::take(&mut answers)));
+        connection.commit().await?;
+        self.connection = Some(connection);
+        Ok(Some(self.in_doubt.take().map_or(answers, |(_, answers)| answers)))
+    }
+}
