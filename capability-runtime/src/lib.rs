@@ -19,6 +19,7 @@ mod fields;
 pub mod governance;
 mod handler;
 mod log;
+pub mod manifest;
 pub mod prelude;
 mod registry;
 mod runtime;

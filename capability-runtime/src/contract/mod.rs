@@ -6,6 +6,8 @@ mod vocabulary;
 pub use terms::Terms;
 pub use vocabulary::{Gate, Network, Risk, Route, SideEffect, Surface, Surfaces};
 
+use serde_json::Value;
+
 use crate::Digest;
 use crate::schema::{InputSchema, OutputSchema};
 
@@ -20,7 +22,7 @@ pub struct Contract {
 
 impl Contract {
     pub(crate) fn new(terms: Terms, input: InputSchema, output: OutputSchema) -> Self {
-        let hash = definition_hash(&terms, &input, &output);
+        let hash = definition_hash(&terms, input.stable(), output.stable());
         Self { terms, input, output, hash }
     }
 
@@ -75,7 +77,7 @@ impl Contract {
     }
 }
 
-fn definition_hash(terms: &Terms, input: &InputSchema, output: &OutputSchema) -> Digest {
+pub(crate) fn definition_hash(terms: &Terms, input: &Value, output: &Value) -> Digest {
     // No `..`: a new term does not compile until the hash covers it.
     let Terms {
         id,
@@ -105,7 +107,7 @@ fn definition_hash(terms: &Terms, input: &InputSchema, output: &OutputSchema) ->
         "ungated": ungated, "summary": summary, "validates": validates, "previews": previews,
         "timeout_ms": timeout.map(|timeout| timeout.as_millis().to_string()), "idempotent": idempotent,
         "idempotency_key": idempotency_key, "retry": retry, "max_output_bytes": max_output_bytes,
-        "input": input.stable(), "output": output.stable(),
+        "input": input, "output": output,
     });
     // Key order would otherwise depend on whether any dependency turns on serde_json's `preserve_order`.
     definition.sort_all_objects();
