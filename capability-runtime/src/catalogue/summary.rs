@@ -26,7 +26,12 @@ impl Summary {
                 continue;
             }
             let field: String = characters.by_ref().take_while(|&next| next != '}').collect();
-            pieces.push(Piece::Field(property_named(&field, input)?));
+            if input.property(&field).is_none() {
+                return Err(format!(
+                    "`summary` names `{field}`, which is not a property of the input"
+                ));
+            }
+            pieces.push(Piece::Field(field));
         }
         Ok(Self(pieces))
     }
@@ -49,22 +54,5 @@ impl Summary {
             }
         }
         line
-    }
-}
-
-/// The macro checks Rust's name for a field, and the arguments use serde's, which `rename_all` changes in case only.
-fn property_named(field: &str, input: &InputSchema) -> Result<String, String> {
-    if input.property(field).is_some() {
-        return Ok(field.to_owned());
-    }
-    let letters = |name: &str| name.replace(['_', '-'], "").to_lowercase();
-    let properties = input.json().get("properties").and_then(|properties| properties.as_object());
-    let mut alike = properties
-        .into_iter()
-        .flat_map(|properties| properties.keys())
-        .filter(|name| letters(name) == letters(field));
-    match (alike.next(), alike.next()) {
-        (Some(name), None) => Ok(name.clone()),
-        _ => Err(format!("`summary` names `{field}`, which is not a property of the input")),
     }
 }
