@@ -33,7 +33,7 @@ mod words;
 pub use actor::{Actor, ActorKind};
 pub use approval::{ApprovalId, Preview};
 pub use call::{
-    Call, CallError, CallId, Code, Content, Invocation, Issue, Progress, Reply, Rich, Stage,
+    Call, CallError, CallId, Code, Content, Invocation, Issue, Progress, Reply, Retry, Rich, Stage,
 };
 pub use capability_macros::{capabilities, capability};
 pub use catalogue::BuildError;

@@ -151,3 +151,6 @@ pub(crate) fn admit(
         _ => Admission::Void(approval),
     }
 }
+
+#[cfg(test)]
+mod tests;
