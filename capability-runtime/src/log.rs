@@ -10,7 +10,8 @@ pub(crate) fn error(message: fmt::Arguments<'_>) {
     // A cause can quote a model's text.
     let message = crate::text::one_line(&message.to_string(), 8192);
     if tracing::dispatcher::get_default(|dispatch| dispatch.is::<NoSubscriber>()) {
-        let _ = writeln!(std::io::stderr(), "capability: {message}");
+        // One write, so that lines from several processes do not mix.
+        let _ = std::io::stderr().write_all(format!("capability: {message}\n").as_bytes());
     } else {
         tracing::error!("{message}");
     }

@@ -8,4 +8,6 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    policies: "docs/policies.md",
+    testing: "docs/testing.md",
 }
