@@ -1,7 +1,7 @@
 //! `capabilities![…]`.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::ext::IdentExt as _;
 use syn::parse::{ParseStream, Parser as _};
 use syn::{Path, Token};
@@ -54,9 +54,10 @@ fn link(path: &Path, root: &str) -> Option<TokenStream> {
         "crate" | "self" if segments.len() == 1 => return None,
         "crate" | "self" => quote!(#segments),
         // With `::`, a local module of the same name cannot stand in for the dependency.
-        _ => quote!(::#segments),
+        _ => quote_spanned!(segments.first()?.ident.span()=> ::#segments),
     };
-    Some(quote!(#[allow(unused_imports)] use #path::{self as _};))
+    let span = segments.last()?.ident.span();
+    Some(quote_spanned!(span=> #[allow(unused_imports)] use #path::{self as _};))
 }
 
 fn source(runtime: &Ident, written: &str, root: &str, modules: &[String]) -> TokenStream {

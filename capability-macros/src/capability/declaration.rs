@@ -17,7 +17,7 @@ pub fn role(index: usize) -> Ident {
 }
 
 /// A span that errors show at `span`, but that lints and local names treat as the macro's own.
-fn shown_at(span: Span) -> Span {
+pub fn shown_at(span: Span) -> Span {
     Span::mixed_site().located_at(span)
 }
 
@@ -38,7 +38,7 @@ pub fn generate(
     let slots = parameters.iter().zip(&roles).map(|(parameter, role)| slot(parameter, role));
     let unnamed =
         parameters.iter().zip(&roles).filter_map(|(p, role)| needs_no_name(p, role, &roles));
-    let proofs = contract.fields().filter_map(|field| field.proof(runtime, parameters));
+    let proofs = contract.fields().filter_map(|field| field.proof(parameters));
 
     let responder = responder(function);
     let run = run(function, parameters);
@@ -94,7 +94,7 @@ pub fn generate(
     }
 }
 
-/// The handle of a function that cannot be called. Its types are the error itself, which agrees with any use.
+/// The handle of a function that cannot be called. A type that holds an error agrees with any use.
 pub fn stand_in(
     runtime: &Ident,
     function: &Function,
@@ -106,8 +106,8 @@ pub fn stand_in(
         #handle
 
         impl ::#runtime::Capability for #name {
-            type Input = #error;
-            type Output = #error;
+            type Input = [(); #error];
+            type Output = [(); #error];
 
             fn declaration() -> &'static ::#runtime::__private::Declaration {
                 #error
@@ -204,7 +204,8 @@ fn check(path: Option<&ExprPath>, answer: &TokenStream, parameters: &[Parameter]
     quote_spanned! {span=>
         ::core::option::Option::Some(|mut __arguments| __private::boxed(async move {
             #bindings
-            let __answer = __private::checked::<#answer, _, _>(#path(#(#roles::borrow(&#values)),*));
+            #(let #values = #roles::borrow(&#values);)*
+            let __answer = __private::checked::<#answer, _, _>(#path(#(#values),*));
             __answer.await
         }))
     }

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote_spanned;
 use syn::LitStr;
 
-use super::declaration::role;
+use super::declaration::{role, shown_at};
 use super::function::Parameter;
 
 /// A top-level property of the input.
@@ -71,16 +71,15 @@ impl Field {
     /// Code that compiles only if a plain parameter has this name, or the lone plain parameter has this field.
     ///
     /// Which parameters are plain is known only to the compiler, so the choice is made among types.
-    pub fn proof(&self, runtime: &Ident, parameters: &[Parameter]) -> Option<TokenStream> {
+    pub fn proof(&self, parameters: &[Parameter]) -> Option<TokenStream> {
         let member = self.member.as_ref()?;
-        let span = member.span();
-        let runtime = Ident::new_raw(runtime.to_string().trim_start_matches("r#"), span);
+        let span = shown_at(member.span());
         let message = format!("no input is named `{}`", self.property);
         let named = parameters.iter().position(|p| p.name.as_ref() == Some(&self.property));
         // A plain parameter of that name stands in as a lone struct that has the field.
         let candidates = match named.map(role) {
             Some(role) => quote_spanned! {span=>
-                <#role as ::#runtime::__private::Either<(__Named, ()), __Plain>>::Picked
+                <#role as __private::Either<(__Named, ()), __Plain>>::Picked
             },
             None => quote_spanned!(span=> __Plain),
         };
@@ -92,10 +91,13 @@ impl Field {
                     message = #message,
                     label = "name a parameter that the caller supplies, or a field of a lone struct parameter"
                 )]
-                trait __Lone: Sized { type Input; }
+                trait __Lone { type Input; }
                 #[diagnostic::do_not_recommend]
-                impl<T> __Lone for (T, ()) { type Input = T; }
-                let _ = |input: <#candidates as __Lone>::Input| { let _ = &input.#member; };
+                impl<T> __Lone for [(T, ()); 0] { type Input = T; }
+                const __FIELDLESS: usize = <__private::Probe<#candidates>>::FIELDLESS;
+                let _ = |__input: <[#candidates; __FIELDLESS] as __Lone>::Input| {
+                    let _ = &__input.#member;
+                };
             };
         })
     }

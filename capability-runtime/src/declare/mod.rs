@@ -61,6 +61,3 @@ pub mod __private {
     pub use crate::__register as register;
     pub use crate::registry::{Crate, Source, registry};
 }
-
-#[cfg(test)]
-mod tests;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::call::Rich;
 use crate::handler::Output;
 use crate::schema::SchemaFn;
-use crate::{Content, Error, Result};
+use crate::{Content, Error, Result, log};
 
 /// A type that a capability can give its caller.
 #[diagnostic::on_unimplemented(
@@ -113,6 +113,12 @@ where
     }
 }
 
+/// A value that cannot be serialized is not a failed run, which might be retried. It becomes text that no
+/// schema accepts, so that it is withheld and reported as executed like any other broken result.
 fn finish(json: serde_json::Result<String>, content: Vec<Content>) -> Result<Output> {
-    Ok(Output { json: json?, content })
+    let json = json.unwrap_or_else(|error| {
+        log::error(format_args!("a result cannot be serialized: {error}"));
+        String::new()
+    });
+    Ok(Output { json, content })
 }

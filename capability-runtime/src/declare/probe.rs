@@ -20,6 +20,8 @@ pub trait Otherwise {
     const FALLIBLE: u8 = 0;
     /// 2 for a `Rich`, inside a `Result` or not.
     const RICH: u8 = 0;
+    /// 1 if these plain parameters are one value that clearly has no fields. It only improves an error.
+    const FIELDLESS: usize = 0;
 }
 
 impl<T: ?Sized> Otherwise for Probe<T> {}
@@ -39,3 +41,14 @@ impl<T> Probe<Rich<T>> {
 impl<T, E> Probe<Result<Rich<T>, E>> {
     pub const RICH: u8 = 2;
 }
+
+macro_rules! fieldless {
+    ($($ty:ty $(where $parameter:ident)?),+) => {
+        $(impl$(<$parameter>)? Probe<($ty, ())> {
+            pub const FIELDLESS: usize = 1;
+        })+
+    };
+}
+
+fieldless!(bool, char, f32, f64, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
+fieldless!(String, Option<T> where T, Vec<T> where T);
