@@ -1,0 +1,5 @@
+use capability_runtime::capabilities;
+
+fn main() {
+    let _ = capabilities![crate, crate];
+}
