@@ -10,4 +10,5 @@ pages! {
     readme: "README.md",
     policies: "docs/policies.md",
     testing: "docs/testing.md",
+    attribute: "docs/attribute.md",
 }
