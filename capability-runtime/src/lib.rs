@@ -18,7 +18,8 @@ mod error;
 mod fields;
 pub mod governance;
 mod handler;
-mod log;
+#[doc(hidden)]
+pub mod log;
 pub mod manifest;
 pub mod prelude;
 mod registry;
@@ -27,7 +28,7 @@ pub mod schema;
 mod state;
 pub mod store;
 pub mod testing;
-mod text;
+pub mod text;
 mod words;
 
 pub use actor::{Actor, ActorKind};

@@ -6,7 +6,7 @@ use std::io::Write as _;
 use tracing::subscriber::NoSubscriber;
 
 /// Logs a cause that no caller is told. With no `tracing` subscriber it goes to standard error, or it would be lost.
-pub(crate) fn error(message: fmt::Arguments<'_>) {
+pub fn error(message: fmt::Arguments<'_>) {
     // A cause can quote a model's text.
     let message = crate::text::one_line(&message.to_string(), 8192);
     if tracing::dispatcher::get_default(|dispatch| dispatch.is::<NoSubscriber>()) {

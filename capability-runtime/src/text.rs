@@ -1,7 +1,7 @@
 //! Untrusted text, made fit to show to a person.
 
 /// At most `most` characters of `text`, with line breaks, terminal escapes and invisible characters spelt out.
-pub(crate) fn one_line(text: &str, most: usize) -> String {
+pub fn one_line(text: &str, most: usize) -> String {
     let mut line = String::with_capacity(text.len().min(most));
     for (count, character) in text.chars().enumerate() {
         if count == most {
