@@ -1,1 +1,11 @@
 //! One module per way in.
+
+#[cfg(any(feature = "mcp-http", feature = "http", feature = "web", feature = "console"))]
+mod body;
+#[cfg(any(feature = "http", feature = "web", feature = "console"))]
+mod browser;
+#[cfg(feature = "http")]
+pub mod http;
+
+#[cfg(any(feature = "http", feature = "web", feature = "console"))]
+pub use browser::Sessions;
