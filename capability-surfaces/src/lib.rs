@@ -9,3 +9,5 @@ pub mod http;
 
 #[cfg(any(feature = "http", feature = "web", feature = "console"))]
 pub use browser::Sessions;
+#[cfg(feature = "llm")]
+pub mod llm;

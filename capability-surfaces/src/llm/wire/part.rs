@@ -1,0 +1,70 @@
+//! A result as text and media, before it takes a provider's form.
+
+use capability_runtime::{Content, Reply};
+use serde_json::Value;
+
+const EDITED: &str = "The approver changed the arguments before this ran, so the result may differ from what you asked for.";
+const REPLAYED: &str = "This is the stored result of an earlier run. Nothing ran again.";
+
+/// The images that OpenAI and Anthropic take.
+pub(super) const IMAGES: [&str; 4] = ["image/gif", "image/jpeg", "image/png", "image/webp"];
+pub(super) const PDF: &str = "application/pdf";
+
+pub(in crate::llm) enum Part {
+    Text(String),
+    Media(Media),
+}
+
+pub(in crate::llm) struct Media {
+    pub mime_type: String,
+    pub base64: String,
+    /// The last segment of its URI, if it is a file.
+    pub name: String,
+}
+
+impl Media {
+    pub fn data_url(&self) -> String {
+        format!("data:{};base64,{}", self.mime_type, self.base64)
+    }
+
+    /// What the model reads in place of media that would make its provider refuse the request.
+    pub fn left_out(&self) -> String {
+        format!("The result also has {} content, which this model cannot be sent.", self.mime_type)
+    }
+}
+
+/// The JSON that every surface sends, and then whatever goes with it.
+pub(in crate::llm) fn parts(reply: &Reply) -> Vec<Part> {
+    let success = match reply {
+        Ok(success) => success,
+        Err(error) => return vec![Part::Text(error.to_json())],
+    };
+    let marks = [(success.edited, EDITED), (success.replayed, REPLAYED)];
+    let marks = marks
+        .into_iter()
+        .filter(|(is_set, _)| *is_set)
+        .map(|(_, mark)| Part::Text(mark.to_owned()));
+    let content = success.content.iter().filter_map(part);
+    std::iter::once(Part::Text(success.json.clone())).chain(content).chain(marks).collect()
+}
+
+fn part(content: &Content) -> Option<Part> {
+    let block = serde_json::to_value(content).ok()?;
+    let body = block.get("resource").unwrap_or(&block);
+    let field = |name| body.get(name).and_then(Value::as_str);
+    let text = match (field("data").or(field("blob")), field("uri"), field("text")) {
+        (Some(base64), uri, _) => {
+            let name = uri.and_then(|uri| uri.rsplit(['/', ':']).find(|name| !name.is_empty()));
+            return Some(Part::Media(Media {
+                mime_type: field("mimeType")?.to_ascii_lowercase(),
+                base64: base64.to_owned(),
+                name: name.unwrap_or("file").to_owned(),
+            }));
+        }
+        (None, Some(uri), Some(text)) => format!("{uri} ({}):\n{text}", field("mimeType")?),
+        (None, Some(uri), None) => format!("{}: {uri}", field("name")?),
+        // Anthropic refuses a block with no text in it.
+        (None, None, text) => text.filter(|text| !text.trim().is_empty())?.to_owned(),
+    };
+    Some(Part::Text(text))
+}
