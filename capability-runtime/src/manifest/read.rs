@@ -80,8 +80,11 @@ struct Response {
 impl Listing {
     /// Reads a manifest, or a `tools/list` result: alone, in its JSON-RPC response, or as a bare array.
     pub fn read(bytes: &[u8]) -> Result<Self, ReadError> {
-        let text =
-            str::from_utf8(bytes).map_err(ReadError::Encoding)?.trim_start_matches('\u{feff}');
+        let text = str::from_utf8(bytes).map_err(|error| match error.error_len() {
+            None => ReadError::CutShort(bytes.split(|byte| *byte == b'\n').count()),
+            Some(_) => ReadError::Encoding(error),
+        })?;
+        let text = text.trim_start_matches('\u{feff}');
         if text.trim_start().starts_with('[') {
             return Self::of_tools(ToolList { tools: parse::<Vec<Tool>>(text)? });
         }

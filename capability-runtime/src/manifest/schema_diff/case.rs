@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::document::GaveUp;
-use super::gap::{ABSENT, Gap, OPTIONAL, REQUIRED, Subject, UNSET};
+use super::gap::{ABSENT, Gap, MARKED, OPTIONAL, REQUIRED, Subject, UNMARKED, UNSET};
 use super::inclusion::Inclusion;
 use super::keyword::{Role, companions};
 use super::number::{Ceiling, Number, spell};
@@ -86,7 +86,7 @@ impl<'a> Inclusion<'a> {
         let ours = case.term;
         let mut gaps = self.restrictions(case, theirs);
         if theirs.is_secret() && !ours.is_secret() {
-            gaps.push(Gap::new(Subject::Secret, "not secret", "secret"));
+            gaps.push(Gap::new(Subject::Secret, UNMARKED, MARKED));
         }
         for &keyword in case.bounds() {
             if theirs.ceiling(keyword).is_some_and(|limit| !case.is_within(keyword, limit)) {

@@ -34,6 +34,17 @@ impl<'a> Document<'a> {
     pub(super) fn resolve(self, reference: &Value) -> Option<&'a Value> {
         self.root.pointer(reference.as_str()?.strip_prefix('#')?).filter(|_| !self.rebased)
     }
+
+    /// What a schema that is only a reference stands for, so that every use of a definition is one question.
+    pub(super) fn follow(self, schema: &'a Value) -> &'a Value {
+        let only_refers = |(keyword, value): (&String, &Value)| {
+            keyword == "$ref" || role(keyword, value) == Role::Prose
+        };
+        let target = schema.get("$ref").and_then(|reference| self.resolve(reference));
+        target
+            .filter(|_| schema.as_object().is_some_and(|keywords| keywords.iter().all(only_refers)))
+            .unwrap_or(schema)
+    }
 }
 
 /// The comparison met something that it cannot follow, or ran out of budget.

@@ -31,6 +31,8 @@ pub(super) enum Subject {
 pub(super) const ABSENT: &str = "absent";
 pub(super) const OPTIONAL: &str = "optional";
 pub(super) const REQUIRED: &str = "required";
+pub(super) const MARKED: &str = "secret";
+pub(super) const UNMARKED: &str = "not secret";
 pub(super) const UNSET: &str = "unset";
 
 impl Gap {
@@ -45,6 +47,10 @@ impl Gap {
     /// A gap with nothing to show for either side.
     pub(super) fn unanalysed(what: &str) -> Self {
         Self::new(Subject::Unanalysed(what.into()), "", "")
+    }
+
+    pub(super) fn too_complex() -> Self {
+        Self::unanalysed("a schema that is malformed, too complex or has a $ref that leads nowhere")
     }
 
     pub(super) fn under(mut self, step: &str) -> Self {

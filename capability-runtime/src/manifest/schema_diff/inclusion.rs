@@ -44,6 +44,10 @@ pub(super) fn gaps(sides: Sides<'_>) -> Vec<Gap> {
 impl<'a> Inclusion<'a> {
     /// The gaps between a value that meets all of `ours` and one that meets all of `theirs`.
     pub(super) fn between(&mut self, ours: &[&'a Value], theirs: &[&'a Value]) -> Vec<Gap> {
+        let ours: &[_] =
+            &ours.iter().map(|schema| self.sides.ours.follow(schema)).collect::<Vec<_>>();
+        let theirs: &[_] =
+            &theirs.iter().map(|schema| self.sides.theirs.follow(schema)).collect::<Vec<_>>();
         let addresses =
             |schemas: &[&Value]| schemas.iter().map(|schema| ptr::from_ref(*schema)).collect();
         let question = (addresses(ours), addresses(theirs));
@@ -62,9 +66,8 @@ impl<'a> Inclusion<'a> {
         self.assumed.insert(question.clone());
         self.trail.push(question.clone());
         self.depth += 1;
-        let mut gaps = self.between_unions(ours, theirs).unwrap_or_else(|GaveUp| {
-            vec![Gap::unanalysed("a schema that is too complex, or has a $ref that leads nowhere,")]
-        });
+        let mut gaps =
+            self.between_unions(ours, theirs).unwrap_or_else(|GaveUp| vec![Gap::too_complex()]);
         self.depth -= 1;
 
         if !gaps.is_empty() {

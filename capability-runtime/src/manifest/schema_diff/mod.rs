@@ -19,7 +19,8 @@ use serde_json::Value;
 
 use super::change::{Changes, Class, from_to};
 use document::{Budget, Document, Sides};
-use gap::{ABSENT, Gap, OPTIONAL, REQUIRED, Subject, UNSET};
+use gap::{ABSENT, Gap, MARKED, OPTIONAL, REQUIRED, Subject, UNMARKED, UNSET};
+use keyword::SECRET;
 pub(super) use number::spell;
 
 /// Which way values cross the schema.
@@ -56,13 +57,25 @@ pub(super) fn compare(changes: &mut Changes, flow: Flow, old: &Value, new: &Valu
     for Gap { path, subject, ours, theirs } in gaps(before, after) {
         shifts.entry((path, subject, ours, theirs)).or_default().loses = true;
     }
+    let mut reworded = Vec::new();
+    if prose::compare(before, after, &mut reworded).is_err() {
+        let Gap { path, subject, ours, theirs } = Gap::too_complex();
+        shifts.entry((path, subject, ours, theirs)).or_default();
+    }
+    // Inclusion misses a mark that one branch loses while another, which never had it, takes the same values.
+    for mark in
+        reworded.extract_if(.., |found| found.keyword == SECRET).filter(|mark| mark.new.is_empty())
+    {
+        shifts
+            .entry((mark.path, Subject::Secret, MARKED.into(), UNMARKED.into()))
+            .or_default()
+            .gains = true;
+    }
+
     for ((path, subject, old, new), shift) in shifts {
         let (class, breaking) = classify(flow, &subject, &old, &new, shift);
         changes.push(format!("{root}{path}"), class, breaking, describe(&subject, &old, &new));
     }
-
-    let mut reworded = Vec::new();
-    let complete = prose::compare(before, after, &mut reworded).is_ok();
     for prose::Rewording { path, keyword, old, new } in reworded {
         let show =
             |texts: Vec<String>| if texts.is_empty() { UNSET.into() } else { texts.join(" and ") };
@@ -73,14 +86,7 @@ pub(super) fn compare(changes: &mut Changes, flow: Flow, old: &Value, new: &Valu
             from_to(&keyword, &show(old), &show(new)),
         );
     }
-    if !complete {
-        changes.push(
-            root,
-            Class::Neutral,
-            false,
-            "descriptions may have changed; there are too many to compare",
-        );
-    } else if changes.len() == recorded && spell(old) != spell(new) {
+    if changes.len() == recorded && spell(old) != spell(new) {
         changes.push(
             root,
             Class::Neutral,

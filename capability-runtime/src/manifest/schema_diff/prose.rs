@@ -1,4 +1,4 @@
-//! Descriptions, defaults and the like, compared at each field that both schemas have.
+//! Descriptions, defaults and secret marks, compared at each field that both schemas have.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use std::ptr;
@@ -6,7 +6,7 @@ use std::ptr;
 use serde_json::Value;
 
 use super::document::{Budget, Document, GaveUp};
-use super::keyword::{Role, role};
+use super::keyword::{Role, SECRET, role};
 use super::number::spell;
 
 /// A keyword at a field, and what it said before and after.
@@ -103,7 +103,9 @@ impl<'a> Field<'a> {
                     "items" | "additionalItems" | "unevaluatedItems" | "contains" => {
                         descend("[]".into(), value)
                     }
-                    _ if role(keyword, value) == Role::Prose => {
+                    _ if role(keyword, value) == Role::Prose
+                        || keyword == SECRET && value == true =>
+                    {
                         field.prose.entry(keyword).or_default().insert(spell(value));
                     }
                     _ => {}
