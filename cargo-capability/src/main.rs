@@ -1,6 +1,13 @@
 //! The `cargo capability` command.
 
+mod drift;
+mod export;
+mod fields;
+mod inspect;
+mod lint;
 mod output;
+mod project;
+mod tokens;
 
 use std::process::ExitCode;
 
@@ -19,13 +26,34 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Set a library or binary crate up to answer this command.
+    Init(project::init::Init),
+    /// Show what agents can reach.
+    Inspect(inspect::Inspect),
+    /// Write capabilities.snapshot.json.
+    Snapshot(drift::Snapshot),
+    /// Compare the code with its snapshot. Exits 1 on drift, and 2 if it could not compare.
+    Check(drift::Check),
+    /// Compare two manifests, or two MCP tools/list results. Exits as `check` does.
+    Diff(drift::Diff),
+    /// Find definitions that may mislead or overload a model. Exits 1 if there are any.
+    Lint(lint::Lint),
+    /// Write the contracts in a form that another tool reads.
+    Export(export::Export),
     /// Print a shell's completion script.
     Completions { shell: clap_complete::Shell },
 }
 
 /// Exits 0 when all is well and 1 when the answer is no. An error means that there is no answer, and exits 2.
-fn run(command: Command, _format: Format) -> Result<ExitCode> {
+fn run(command: Command, format: Format) -> Result<ExitCode> {
     match command {
+        Command::Init(init) => init.run(format),
+        Command::Inspect(inspect) => inspect.run(format),
+        Command::Snapshot(snapshot) => snapshot.run(format),
+        Command::Check(check) => check.run(format),
+        Command::Diff(diff) => diff.run(format),
+        Command::Lint(lint) => lint.run(format),
+        Command::Export(export) => export.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut grammar(), "cargo-capability", &mut script);

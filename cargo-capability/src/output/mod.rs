@@ -1,18 +1,24 @@
 //! How answers are written.
 
 mod escape;
+mod file;
+mod table;
 
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
-pub use escape::printable;
+pub use escape::{annotation, markdown, printable};
+pub use file::write_atomically;
+pub use table::Table;
 
 /// Headings and names.
 pub const BOLD: Style = Style::new().bold();
 /// What fails a check.
 pub const RED: Style = AnsiColor::Red.on_default().bold();
+/// What deserves a look.
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 /// Who will read the answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -34,6 +40,36 @@ pub fn print(text: &str) -> Result<()> {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+/// Writes one JSON document to standard output. Characters that could act on a terminal become JSON escapes.
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(&format!("{}\n", escape::json(&serde_json::to_string_pretty(value)?)))
+}
+
+/// Text that is ready to print, followed by a closing line that may name files and revisions.
+pub fn paragraphs(body: String, closing: &str, format: Format) -> String {
+    let gap = if body.is_empty() { "" } else { "\n" };
+    let closing = if format == Format::Markdown {
+        markdown(closing).replace("\\`", "`")
+    } else {
+        printable(closing).into()
+    };
+    format!("{body}{gap}{closing}\n")
+}
+
+/// A line that starts a section.
+pub fn heading(text: &str, format: Format) -> String {
+    if format == Format::Markdown {
+        format!("## {}\n", markdown(text))
+    } else {
+        format!("{BOLD}{}{BOLD:#}\n", printable(text))
+    }
+}
+
+/// A count with its noun: "1 change", "2 changes".
+pub fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
 }
 
 /// Writes an error and its causes to standard error.

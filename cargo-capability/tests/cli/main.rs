@@ -1,0 +1,10 @@
+//! `cargo capability`, run as a user runs it.
+
+#![cfg(test)]
+
+mod building;
+mod drift;
+mod fixture;
+mod init;
+mod lint;
+mod views;
