@@ -9,8 +9,6 @@ use super::Proposal;
 use crate::call::Failure;
 use crate::{Code, Stage, schema};
 
-const MASK: &str = "[secret]";
-
 /// Puts back each secret that the approver left as it was shown, so that the mask never runs as the value.
 pub(super) fn keep_secrets<'a>(
     edited: &'a str,
@@ -23,7 +21,7 @@ pub(super) fn keep_secrets<'a>(
         return Ok(edited.into());
     }
     let restored = restore(&schema::canonical(edited), &requested.shown, &requested.arguments);
-    let mask = format!("\"{}\"", MASK);
+    let mask = format!("\"{}\"", schema::MASK);
     if restored.matches(&mask).count() > requested.arguments.matches(&mask).count() {
         let message = "A masked secret was moved, or its list was changed. Enter the secret again.";
         return Err(Failure::new(Code::InputInvalid, Stage::Schema, message));

@@ -13,3 +13,9 @@ impl SchemaError {
         Self { path: path.to_owned(), problem: problem.into() }
     }
 }
+
+impl From<SchemaError> for Vec<SchemaError> {
+    fn from(error: SchemaError) -> Self {
+        vec![error]
+    }
+}

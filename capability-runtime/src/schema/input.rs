@@ -1,61 +1,66 @@
 //! What a capability accepts.
 
 use std::borrow::Cow;
+use std::fmt;
 
-use jsonschema::json::JsonText;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::build::Bundle;
+use super::check::{Checker, Concealment, clip};
 use super::{Layout, Parameter, Parsed, SchemaError};
 use crate::Issue;
 
-/// What a capability accepts.
+/// What a capability accepts: always an object, closed wherever it lists its properties.
 #[derive(Debug)]
 pub struct InputSchema {
     layout: Layout,
     json: Value,
-    validator: jsonschema::Validator<JsonText>,
+    stable: Value,
+    has_secrets: bool,
+    checker: Checker,
 }
 
 /// Arguments that satisfy their schema.
-#[derive(Debug)]
 pub struct Arguments<'a> {
     /// The JSON that is decoded, hashed, shown and run.
     pub text: Cow<'a, str>,
-    /// What was changed on the way, and where.
+    /// What was repaired, and where: the first twenty, then a note that there were more.
     pub repairs: Vec<Issue>,
 }
 
-pub(super) fn compile(json: &Value) -> Result<jsonschema::Validator<JsonText>, Vec<SchemaError>> {
-    jsonschema::options_for::<JsonText>()
-        .offline()
-        .should_validate_formats(true)
-        .build(json)
-        .map_err(|error| vec![SchemaError::new("", error.to_string())])
+impl fmt::Debug for Arguments<'_> {
+    // The text may hold secrets.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Arguments").field("repairs", &self.repairs).finish_non_exhaustive()
+    }
 }
 
 impl InputSchema {
     /// The schema of a function's plain parameters.
+    ///
+    /// # Errors
+    ///
+    /// If a value could be validated as one thing and decoded as another, if the root would be a
+    /// union, or if a pattern cannot be matched in linear time.
     pub fn of(parameters: &[Parameter]) -> Result<Self, Vec<SchemaError>> {
-        let mut generator = schemars::generate::SchemaSettings::draft2020_12()
-            .with(|settings| settings.inline_subschemas = true)
-            .into_generator();
-        let mut root = json!({"type": "object", "properties": {}, "additionalProperties": false});
-        let mut layout = Layout::Named;
-        for parameter in parameters {
-            let schema = (parameter.schema)(&mut generator).to_value();
-            if parameters.len() == 1 && schema.get("properties").is_some() {
-                (root, layout) = (schema, Layout::Whole);
-                root["additionalProperties"] = false.into();
-            } else {
-                root["properties"][parameter.name] = schema;
-            }
-        }
-        Ok(Self { layout, ..Self::from_json(root)? })
+        let (bundle, layout) = Bundle::of_parameters(parameters)?;
+        Self::new(bundle, layout)
     }
 
-    /// The schema of an outside tool.
-    pub fn from_json(json: Value) -> Result<Self, Vec<SchemaError>> {
-        Ok(Self { layout: Layout::Whole, validator: compile(&json)?, json })
+    /// The schema of an outside tool. Its objects that list properties are closed.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a valid schema of an object, refers to another document, or has a pattern that
+    /// cannot be matched in linear time.
+    pub fn from_json(schema: Value) -> Result<Self, Vec<SchemaError>> {
+        Self::new(Bundle::of_outside_input(schema)?, Layout::Whole)
+    }
+
+    fn new(bundle: Bundle, layout: Layout) -> Result<Self, Vec<SchemaError>> {
+        let (json, stable, has_secrets) =
+            (bundle.without_marks(), bundle.stable(), bundle.has_secrets());
+        Ok(Self { checker: Checker::new(bundle, &json)?, layout, json, stable, has_secrets })
     }
 
     /// Where the parameters are found in the arguments.
@@ -68,38 +73,59 @@ impl InputSchema {
         &self.json
     }
 
-    /// The schema in manifests and hashes.
+    /// The schema in manifests and hashes: sorted, with `x-secret` on its secrets, and without
+    /// examples or defaults that could differ from run to run.
     pub fn stable(&self) -> &Value {
-        &self.json
+        &self.stable
     }
 
-    /// The schema of one top-level property.
+    /// The schema of one top-level property, as callers are shown it.
     pub fn property(&self, name: &str) -> Option<&Value> {
         self.json.get("properties")?.get(name)
     }
 
-    /// Checks arguments.
-    pub fn check<'a>(
-        &self,
-        parsed: Parsed<'a>,
-        _repair: bool,
-    ) -> Result<Arguments<'a>, Vec<Issue>> {
-        match self.validator.validate(parsed.document.root()) {
-            Ok(()) => Ok(Arguments { text: parsed.document.text.into(), repairs: Vec::new() }),
-            Err(error) => Err(vec![Issue {
-                path: error.instance_path().to_string(),
-                message: error.masked().to_string(),
-            }]),
-        }
+    /// Checks arguments, and writes each integer in the one way that serde reads: `5.0` becomes `5`.
+    ///
+    /// With `repair`, a string that the schema refuses is read as the number, boolean, object or
+    /// array that it holds, and a null that it refuses is left out if the property is optional.
+    ///
+    /// # Errors
+    ///
+    /// Up to ten issues, none of which quotes a secret or a long value.
+    pub fn check<'a>(&self, parsed: Parsed<'a>, repair: bool) -> Result<Arguments<'a>, Vec<Issue>> {
+        let mut repairs = Vec::new();
+        let rewritten = self.checker.settle(&parsed, repair, &mut repairs)?;
+        Ok(Arguments {
+            text: rewritten.map_or(Cow::Borrowed(parsed.document.text), Cow::Owned),
+            repairs,
+        })
     }
 
-    /// Words serde's refusal of arguments that passed the schema.
+    /// Words serde's refusal of arguments that passed the schema. serde quotes values, so the
+    /// reason is cut short, and left out if the input has secrets.
     pub fn undecodable(&self, error: &serde_json::Error) -> Issue {
-        Issue { path: String::new(), message: error.to_string() }
+        let message = if self.has_secrets {
+            format!(
+                "the value that ends at line {} column {} is not valid for its type",
+                error.line(),
+                error.column()
+            )
+        } else {
+            clip(&error.to_string(), 200).into_owned()
+        };
+        Issue { path: String::new(), message }
     }
 
-    /// The arguments with every secret replaced.
-    pub fn mask(&self, arguments: &str) -> String {
-        arguments.to_owned()
+    /// Whether any part of the input is marked secret.
+    pub fn has_secrets(&self) -> bool {
+        self.has_secrets
+    }
+
+    /// The arguments with each secret replaced by `"[secret]"`.
+    ///
+    /// A part that could hold a secret and does not match the schema is replaced as a whole.
+    pub fn mask<'a>(&self, arguments: &'a str) -> Cow<'a, str> {
+        let masked = self.has_secrets.then(|| self.checker.conceal(arguments, Concealment::Mask));
+        masked.flatten().map_or(Cow::Borrowed(arguments), Cow::Owned)
     }
 }

@@ -1,65 +1,116 @@
 //! What a capability returns.
 
-use jsonschema::json::JsonText;
+use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
 
-use super::text::Document;
-use super::{SchemaError, SchemaFn};
+use super::build::{Bundle, is_marked};
+use super::check::{Checker, Concealment};
+use super::text::{DEEPEST, Document};
+use super::{ParseError, Parsed, SchemaError, SchemaFn};
 use crate::Issue;
 
-/// What a capability returns.
+/// What a capability returns: any JSON value.
 #[derive(Debug)]
 pub struct OutputSchema {
     json: Value,
-    validator: jsonschema::Validator<JsonText>,
+    /// `json` without its secrets, if it has any.
+    for_model: Option<Value>,
+    stable: Value,
+    is_object: bool,
+    /// Whether a result's keys get the scrutiny that those of arguments do.
+    checks_keys: bool,
+    checker: Checker,
 }
 
 impl OutputSchema {
-    /// The schema of a function's result.
+    /// The schema of a function's result, as serde writes it.
+    ///
+    /// # Errors
+    ///
+    /// If it has a `Result` in it, is too large, or has a pattern that cannot be matched in linear
+    /// time.
     pub fn of(schema: SchemaFn) -> Result<Self, Vec<SchemaError>> {
-        let mut generator = schemars::generate::SchemaSettings::draft2020_12()
-            .for_serialize()
-            .with(|settings| settings.inline_subschemas = true)
-            .into_generator();
-        let mut schema = schema(&mut generator);
-        schema.ensure_object();
-        Self::from_json(schema.to_value())
+        Self::new(Bundle::of_result(schema)?)
     }
 
-    /// The schema of an outside tool's result.
-    pub fn from_json(json: Value) -> Result<Self, Vec<SchemaError>> {
-        Ok(Self { validator: super::input::compile(&json)?, json })
+    /// The schema of an outside tool's result. Its objects stay open.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a valid schema, refers to another document, or has a pattern that cannot be
+    /// matched in linear time.
+    pub fn from_json(schema: Value) -> Result<Self, Vec<SchemaError>> {
+        Self::new(Bundle::of_outside_result(schema)?)
     }
 
-    /// The whole schema.
+    fn new(mut bundle: Bundle) -> Result<Self, Vec<SchemaError>> {
+        let mut is_object = bundle.types(&bundle.root) == JsonTypeSet::from(JsonType::Object);
+        if is_object {
+            // A union of objects does not say so itself, and MCP requires it.
+            bundle.root["type"] = "object".into();
+        }
+        let (json, stable) = (bundle.without_marks(), bundle.stable());
+        let mut for_model = None;
+        if bundle.has_secrets() {
+            bundle = bundle.for_redaction();
+            is_object &= !is_marked(&bundle.root);
+            for_model = Some(bundle.without_secrets());
+        }
+        // A repeated key could hide a secret, and comparing items decodes them with serde_json.
+        let checks_keys = for_model.is_some() || bundle.uses("uniqueItems");
+        Ok(Self {
+            checker: Checker::new(bundle, &json)?,
+            json,
+            for_model,
+            stable,
+            is_object,
+            checks_keys,
+        })
+    }
+
+    /// The whole schema, for callers that may see secrets.
     pub fn json(&self) -> &Value {
         &self.json
     }
 
-    /// The schema without secret fields.
+    /// The schema of what [`Self::redact`] leaves.
     pub fn for_model(&self) -> &Value {
-        &self.json
+        self.for_model.as_ref().unwrap_or(&self.json)
     }
 
-    /// The schema in manifests and hashes.
+    /// The schema in manifests and hashes: sorted, with `x-secret` on its secrets, and without
+    /// examples or defaults that could differ from run to run.
     pub fn stable(&self) -> &Value {
-        &self.json
+        &self.stable
     }
 
-    /// Whether every result is a JSON object.
+    /// Whether every result is a JSON object, redacted or not.
     pub fn is_object(&self) -> bool {
-        self.json["type"] == "object"
+        self.is_object
     }
 
     /// Checks a result.
+    ///
+    /// # Errors
+    ///
+    /// Up to ten issues, none of which quotes a secret or a long value.
     pub fn check(&self, result: &str) -> Result<(), Vec<Issue>> {
-        let issue = |message| vec![Issue { path: String::new(), message }];
-        let document = Document::new(result).map_err(|error| issue(error.to_string()))?;
-        self.validator.validate(document.root()).map_err(|error| issue(error.masked().to_string()))
+        let document = if self.checks_keys {
+            Parsed::new(result, DEEPEST).map(|parsed| parsed.document)
+        } else {
+            Document::new(result).map_err(|error| ParseError::Malformed(error.to_string()))
+        };
+        let unreadable =
+            |error: ParseError| vec![Issue { path: String::new(), message: error.to_string() }];
+        self.checker.check(&document.map_err(unreadable)?)
     }
 
-    /// The result without its secret fields.
+    /// The result without its secret fields. A result that is secret as a whole becomes `null`.
     pub fn redact(&self, result: String) -> String {
-        result
+        let redacted = self
+            .for_model
+            .as_ref()
+            .and_then(|_| self.checker.conceal(&result, Concealment::Remove));
+        redacted.unwrap_or(result)
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 pub(super) const MARK: &str = "x-secret";
 
 /// What is shown in place of a secret.
-pub(super) const MASK: &str = "[secret]";
+pub(crate) const MASK: &str = "[secret]";
 
 /// A value that is masked wherever arguments are shown, and left out of the results that a model sees.
 ///

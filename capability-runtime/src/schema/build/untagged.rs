@@ -1,0 +1,265 @@
+//! Refuses input types in which serde could read a value under other rules than the schema did.
+//!
+//! serde gives an untagged value to the first variant that decodes. Decoding ignores unknown keys
+//! and declared bounds, so that may be an earlier variant than the one the value is valid for.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+use jsonschema::JsonType;
+use serde_json::Value;
+
+use super::bundle::{Bundle, bound_order, constants};
+use super::portable::range;
+use super::subschemas::{alternatives, list, properties, required};
+use crate::schema::SchemaError;
+
+/// The schema of any value.
+static ANY: Value = Value::Bool(true);
+
+pub(super) fn check(bundle: &Bundle) -> Vec<SchemaError> {
+    let mut errors = Vec::new();
+    let mut comparison = Comparison { bundle, known: HashMap::new() };
+    bundle.visit(|schema, path| {
+        if has_fields_and_a_map(schema) {
+            errors.push(SchemaError::new(
+                path,
+                "a flattened map accepts every key, so an alias or a skipped field could be set \
+                 unchecked; remove `#[serde(flatten)]`, so that the map is a field of its own",
+            ));
+        }
+        let variants = list(schema, "anyOf");
+        let mut pairs =
+            (0..variants.len()).flat_map(|later| (0..later).map(move |earlier| (earlier, later)));
+        let overlap = pairs.find(|&(earlier, later)| {
+            comparison.read(&variants[earlier], &variants[later]) == Reading::Wrongly
+        });
+        errors.extend(overlap.map(|(earlier, later)| {
+            let (earlier, later) = (earlier + 1, later + 1);
+            let problem = format!(
+                "a value that is valid for variant {later} of this untagged enum can decode as \
+                 variant {earlier}, unchecked by that variant's schema; put variant {later} first, \
+                 add `#[serde(deny_unknown_fields)]` if they differ in their keys, or tag the enum"
+            );
+            SchemaError::new(path, problem)
+        }));
+    });
+    errors.dedup();
+    errors
+}
+
+fn has_fields_and_a_map(schema: &Value) -> bool {
+    // A tag is no field: `Variant(HashMap<..>)` has one.
+    is_open(schema) && properties(schema).any(|(_, field)| field.get("const").is_none())
+}
+
+fn is_open(schema: &Value) -> bool {
+    rest(schema).next().is_some()
+}
+
+/// The schemas of the keys that `schema` does not list.
+fn rest(schema: &Value) -> impl Iterator<Item = &Value> {
+    let patterned =
+        schema.get("patternProperties").and_then(Value::as_object).into_iter().flatten();
+    let free_form =
+        (*schema == true || (schema.is_object() && schema.get("type").is_none())).then_some(&ANY);
+    let additional =
+        schema.get("additionalProperties").or(free_form).filter(|rest| **rest != false);
+    patterned.map(|(_, value)| value).chain(additional)
+}
+
+/// What one type's decoder does with the valid values of another, at worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reading {
+    /// It decodes none.
+    Never,
+    /// Those that it decodes are valid for it too.
+    Rightly,
+    /// It decodes one that its own schema refuses.
+    Wrongly,
+}
+
+impl Reading {
+    fn rightly_if(holds: bool) -> Self {
+        if holds { Self::Rightly } else { Self::Wrongly }
+    }
+
+    /// Of a value made of `parts`, each of which is there and has to decode.
+    fn of_all(parts: impl IntoIterator<Item = Self>) -> Self {
+        let join = |all: Self, part: Self| {
+            if all.min(part) == Self::Never { Self::Never } else { all.max(part) }
+        };
+        parts.into_iter().fold(Self::Rightly, join)
+    }
+
+    /// Of a part that may be left out.
+    fn optional(self) -> Self {
+        self.max(Self::Rightly)
+    }
+}
+
+struct Comparison<'a> {
+    bundle: &'a Bundle,
+    /// The readings of pairs with a reference, so that recursive types end.
+    known: HashMap<(*const Value, *const Value), Reading>,
+}
+
+impl<'a> Comparison<'a> {
+    /// How the type of `reader` decodes the values that `writer` accepts.
+    fn read(&mut self, reader: &'a Value, writer: &'a Value) -> Reading {
+        let (reader_target, writer_target) =
+            (self.bundle.target(reader), self.bundle.target(writer));
+        if reader_target.or(writer_target).is_some() {
+            let (reader, writer) =
+                (reader_target.unwrap_or(reader), writer_target.unwrap_or(writer));
+            let pair = (std::ptr::from_ref(reader), std::ptr::from_ref(writer));
+            if let Some(&reading) = self.known.get(&pair) {
+                return reading;
+            }
+            self.known.insert(pair, Reading::Rightly);
+            let reading = self.read(reader, writer);
+            self.known.insert(pair, reading);
+            return reading;
+        }
+        if reader == writer {
+            return Reading::Rightly;
+        }
+        if let Some(worst) = alternatives(writer).map(|writer| self.read(reader, writer)).max() {
+            return worst;
+        }
+        if let Some(worst) = alternatives(reader).map(|reader| self.read(reader, writer)).max() {
+            return worst;
+        }
+        let (reads, writes) = (self.bundle.types(reader), self.bundle.types(writer));
+        let is_free_form = reader.get("type").is_none() && constants(reader).is_none();
+        let read_as = |kind| match kind {
+            _ if is_free_form => Reading::rightly_if(reader.get("not").is_none()),
+            JsonType::Array if !reads.contains(kind) && reads.contains(JsonType::Object) => {
+                self.struct_from_array(reader, writer)
+            }
+            _ if !reads.contains(kind) => Reading::Never,
+            JsonType::Object => self.object(reader, writer),
+            JsonType::Array => self.array(reader, writer),
+            JsonType::Null => Reading::Rightly,
+            _ => scalar(reader, writer),
+        };
+        writes.iter().map(read_as).max().unwrap_or(Reading::Never)
+    }
+
+    fn object(&mut self, reader: &'a Value, writer: &'a Value) -> Reading {
+        let mut parts = vec![Reading::rightly_if(implied(reader, writer))];
+        for name in required(reader).filter(|name| writer["properties"].get(name).is_none()) {
+            let field = reader["properties"].get(name).unwrap_or(&ANY);
+            parts.push(
+                rest(writer).map(|value| self.read(field, value)).max().unwrap_or(Reading::Never),
+            );
+        }
+        for (name, value) in properties(writer) {
+            let reading = match reader["properties"].get(name) {
+                Some(field) => self.read(field, value),
+                None => self.unlisted(reader, value),
+            };
+            let is_needed = required(writer).chain(required(reader)).any(|needed| needed == name);
+            parts.push(if is_needed { reading } else { reading.optional() });
+        }
+        for value in rest(writer) {
+            // A key of the caller's choosing could be an alias, or a field that the schema skips.
+            let is_map = is_open(reader) && properties(reader).next().is_none();
+            parts.push(if is_map {
+                self.unlisted(reader, value).optional()
+            } else {
+                Reading::Wrongly
+            });
+        }
+        Reading::of_all(parts)
+    }
+
+    /// How `reader` takes a key that it does not list.
+    fn unlisted(&mut self, reader: &'a Value, value: &'a Value) -> Reading {
+        let denies_unknown = reader["additionalProperties"] == false;
+        let as_map = rest(reader).map(|rest| self.read(rest, value)).max();
+        as_map.unwrap_or(if denies_unknown { Reading::Never } else { Reading::Wrongly })
+    }
+
+    fn array(&mut self, reader: &'a Value, writer: &'a Value) -> Reading {
+        let (tuple, theirs) = (list(reader, "prefixItems"), list(writer, "prefixItems"));
+        let least = writer["minItems"].as_u64().unwrap_or(0);
+        let most = writer["maxItems"].as_u64().unwrap_or(u64::MAX);
+        if !tuple.is_empty() && !(least..=most).contains(&(tuple.len() as u64)) {
+            return Reading::Never;
+        }
+        let element = |schema: &'a Value, index: usize| {
+            list(schema, "prefixItems").get(index).or(schema.get("items")).unwrap_or(&ANY)
+        };
+        // A tuple's decoder enforces its length.
+        let mut parts = vec![Reading::rightly_if(!tuple.is_empty() || implied(reader, writer))];
+        for index in 0..tuple.len().max(theirs.len()).max(1) {
+            let reading = self.read(element(reader, index), element(writer, index));
+            parts.push(if tuple.is_empty() && least == 0 { reading.optional() } else { reading });
+        }
+        Reading::of_all(parts)
+    }
+
+    /// serde also reads a struct from an array of its fields.
+    fn struct_from_array(&mut self, reader: &'a Value, writer: &'a Value) -> Reading {
+        if is_open(reader) {
+            return Reading::Never;
+        }
+        let mut elements: Vec<_> =
+            list(writer, "prefixItems").iter().chain(writer.get("items")).collect();
+        if elements.is_empty() {
+            elements.push(&ANY);
+        }
+        let fills = |(_, field): (_, &'a Value)| {
+            field.get("default").is_some()
+                || elements.iter().any(|element| self.read(field, element) != Reading::Never)
+        };
+        if properties(reader).all(fills) { Reading::Wrongly } else { Reading::Never }
+    }
+}
+
+fn scalar(reader: &Value, writer: &Value) -> Reading {
+    match (constants(reader), constants(writer)) {
+        (Some(ours), Some(theirs)) if !ours.iter().any(|value| theirs.contains(value)) => {
+            Reading::Never
+        }
+        (Some(_), _) => Reading::Rightly,
+        (None, _) => Reading::rightly_if(implied(reader, writer)),
+    }
+}
+
+/// Whether each constraint of `reader` is enforced by its decoder or follows from `writer`.
+fn implied(reader: &Value, writer: &Value) -> bool {
+    let natural = |schema: &Value| schema["format"].as_str().and_then(range);
+    let (ours, theirs) = (natural(reader), natural(writer));
+    // An `f32` takes any number, and makes a large one infinite.
+    let is_f32 = reader["format"] == "float";
+    let within = |keyword: &str, bound: &Value, looser: Ordering| {
+        let end = |range: &Option<(Value, Value)>| {
+            range
+                .clone()
+                .map(|(least, greatest)| if looser == Ordering::Less { least } else { greatest })
+        };
+        [writer.get(keyword).cloned(), end(&theirs), end(&ours).filter(|_| !is_f32)]
+            .iter()
+            .flatten()
+            .any(|known| bound_order(known, bound).is_some_and(|order| order != looser))
+    };
+    let holds = |(keyword, value): (&String, &Value)| match keyword.as_str() {
+        "minimum" | "minLength" | "minItems" | "minProperties" => {
+            within(keyword, value, Ordering::Less)
+        }
+        "maximum" | "maxLength" | "maxItems" | "maxProperties" => {
+            within(keyword, value, Ordering::Greater)
+        }
+        // Attributes put these on a plain `String`. Other formats come from types that parse them.
+        "format" if value == "email" || value == "uri" => writer.get(keyword) == Some(value),
+        "format" if is_f32 => writer["format"] != "double" && writer["format"].is_string(),
+        "pattern" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" | "uniqueItems"
+        | "contains" | "propertyNames" | "dependentRequired" | "not" | "if" | "allOf" => {
+            writer.get(keyword) == Some(value)
+        }
+        _ => true,
+    };
+    reader.as_object().into_iter().flatten().all(holds)
+}

@@ -1,0 +1,98 @@
+//! Holds JSON text to a schema.
+//!
+//! jsonschema alone says whether a value is valid, and a valid value costs only that. Anything
+//! else takes one walk down a [`Shape`]: to repair it, to say what is wrong, or to hide its secrets.
+
+mod conceal;
+mod repair;
+mod review;
+mod rule;
+mod shape;
+mod wording;
+
+use std::fmt;
+use std::sync::OnceLock;
+
+pub(super) use conceal::Concealment;
+use jsonschema::Validator;
+use jsonschema::json::JsonText;
+use review::Review;
+use shape::Shapes;
+pub(super) use wording::clip;
+
+use super::SchemaError;
+use super::build::Bundle;
+use super::text::{Document, Parsed};
+use crate::Issue;
+
+/// How many times a value is unwrapped: an object in a string may itself hold a number in a string.
+const REPAIR_ROUNDS: usize = 4;
+
+/// A schema that is ready to be enforced.
+pub(super) struct Checker {
+    bundle: Bundle,
+    validator: Validator<JsonText>,
+    /// Most capabilities never need these.
+    shapes: OnceLock<Shapes>,
+}
+
+impl fmt::Debug for Checker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Checker").finish_non_exhaustive()
+    }
+}
+
+impl Checker {
+    /// `json` is `bundle` as one document.
+    pub fn new(bundle: Bundle, json: &serde_json::Value) -> Result<Self, Vec<SchemaError>> {
+        let validator = rule::compile(json).map_err(|error| rule::diagnose(&bundle, &error))?;
+        Ok(Self { bundle, validator, shapes: OnceLock::new() })
+    }
+
+    fn shapes(&self) -> &Shapes {
+        self.shapes.get_or_init(|| Shapes::of(&self.bundle))
+    }
+
+    /// Checks a value that may not be changed.
+    pub fn check(&self, document: &Document<'_>) -> Result<(), Vec<Issue>> {
+        if self.validator.is_valid(document.root()) {
+            return Ok(());
+        }
+        let issues = Review::explain(self.shapes(), document);
+        Err(if issues.is_empty() { wording::unexplained() } else { issues })
+    }
+
+    /// Checks arguments, and gives their new text if they had to be rewritten.
+    #[inline]
+    pub fn settle(
+        &self,
+        parsed: &Parsed<'_>,
+        repair: bool,
+        repairs: &mut Vec<Issue>,
+    ) -> Result<Option<String>, Vec<Issue>> {
+        self.settle_within(parsed, if repair { REPAIR_ROUNDS } else { 0 }, repairs)
+    }
+
+    fn settle_within(
+        &self,
+        parsed: &Parsed<'_>,
+        rounds: usize,
+        repairs: &mut Vec<Issue>,
+    ) -> Result<Option<String>, Vec<Issue>> {
+        let is_valid = self.validator.is_valid(parsed.document.root());
+        if is_valid && parsed.plain_numbers {
+            return Ok(None);
+        }
+        let repairs_to = (rounds > 0 && !is_valid).then_some(&mut *repairs);
+        let Some(text) = Review::rewrite(self.shapes(), &parsed.document, is_valid, repairs_to)?
+        else {
+            return if is_valid { Ok(None) } else { Err(wording::unexplained()) };
+        };
+        // The new text earns nothing from the old: it is read and checked from the start.
+        let again =
+            Parsed::new(&text, parsed.max_depth).map_err(|error| wording::unreadable(&error))?;
+        let rewritten = self.settle_within(&again, rounds.saturating_sub(1), repairs)?;
+        drop(again);
+        Ok(Some(rewritten.unwrap_or(text)))
+    }
+}
