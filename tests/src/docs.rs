@@ -8,6 +8,7 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    schemas: "docs/schemas.md",
     policies: "docs/policies.md",
     testing: "docs/testing.md",
     attribute: "docs/attribute.md",

@@ -1,7 +1,8 @@
 //! Refuses input types in which serde could read a value under other rules than the schema did.
 //!
 //! serde gives an untagged value to the first variant that decodes. Decoding ignores unknown keys
-//! and declared bounds, so that may be an earlier variant than the one the value is valid for.
+//! and declared bounds, so that may be an earlier variant than the one the value is valid for. It
+//! may be a later one too, since a type can refuse more than its schema does, as `try_from` does.
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
@@ -11,7 +12,7 @@ use serde_json::Value;
 
 use super::bundle::{Bundle, bound_order, constants};
 use super::portable::range;
-use super::subschemas::{alternatives, list, properties, required};
+use super::subschemas::{alternatives, is_annotation, list, properties, required};
 use crate::schema::SchemaError;
 
 /// The schema of any value.
@@ -19,7 +20,10 @@ static ANY: Value = Value::Bool(true);
 
 pub(super) fn check(bundle: &Bundle) -> Vec<SchemaError> {
     let mut errors = Vec::new();
-    let mut comparison = Comparison { bundle, known: HashMap::new() };
+    let comparison =
+        |forgives_lost_keys| Comparison { bundle, forgives_lost_keys, known: HashMap::new() };
+    // Listing the variant with more fields first is the usual way to write such an enum.
+    let (mut ahead, mut behind) = (comparison(false), comparison(true));
     bundle.visit(|schema, path| {
         if has_fields_and_a_map(schema) {
             errors.push(SchemaError::new(
@@ -31,21 +35,39 @@ pub(super) fn check(bundle: &Bundle) -> Vec<SchemaError> {
         let variants = list(schema, "anyOf");
         let mut pairs =
             (0..variants.len()).flat_map(|later| (0..later).map(move |earlier| (earlier, later)));
-        let overlap = pairs.find(|&(earlier, later)| {
-            comparison.read(&variants[earlier], &variants[later]) == Reading::Wrongly
+        let overlap = pairs.find_map(|(earlier, later)| {
+            let (first, second) = (&variants[earlier], &variants[later]);
+            if ahead.read(first, second) == Reading::Wrongly {
+                return Some((later + 1, earlier + 1));
+            }
+            let falls_through =
+                !always_decodes(first) && behind.read(second, first) == Reading::Wrongly;
+            falls_through.then_some((earlier + 1, later + 1))
         });
-        errors.extend(overlap.map(|(earlier, later)| {
-            let (earlier, later) = (earlier + 1, later + 1);
+        errors.extend(overlap.map(|(valid, decoded)| {
             let problem = format!(
-                "a value that is valid for variant {later} of this untagged enum can decode as \
-                 variant {earlier}, unchecked by that variant's schema; put variant {later} first, \
-                 add `#[serde(deny_unknown_fields)]` if they differ in their keys, or tag the enum"
+                "a value that is valid for variant {valid} of this untagged enum can decode as \
+                 variant {decoded}, unchecked by that variant's schema; tag the enum, or add \
+                 `#[serde(deny_unknown_fields)]` if the variants differ in their keys"
             );
             SchemaError::new(path, problem)
         }));
     });
     errors.dedup();
     errors
+}
+
+/// Whether `variant` is a free-form value, or a scalar whose schema says all that its decoder asks.
+fn always_decodes(variant: &Value) -> bool {
+    let is_free_form =
+        variant.as_object().is_some_and(|it| it.keys().all(|key| is_annotation(key)));
+    // serde cannot buffer a 128-bit integer, so such a variant never decodes.
+    let is_typed = variant["format"]
+        .as_str()
+        .is_some_and(|format| !matches!(format, "email" | "uri" | "int128" | "uint128"));
+    let is_unit_enum = alternatives(variant).next().is_some()
+        && alternatives(variant).all(|it| constants(it).is_some());
+    is_free_form || is_typed || is_unit_enum || constants(variant).is_some()
 }
 
 fn has_fields_and_a_map(schema: &Value) -> bool {
@@ -100,6 +122,8 @@ impl Reading {
 
 struct Comparison<'a> {
     bundle: &'a Bundle,
+    /// Whether only broken bounds count, and not keys that the decoder ignores.
+    forgives_lost_keys: bool,
     /// The readings of pairs with a reference, so that recursive types end.
     known: HashMap<(*const Value, *const Value), Reading>,
 }
@@ -178,7 +202,11 @@ impl<'a> Comparison<'a> {
     fn unlisted(&mut self, reader: &'a Value, value: &'a Value) -> Reading {
         let denies_unknown = reader["additionalProperties"] == false;
         let as_map = rest(reader).map(|rest| self.read(rest, value)).max();
-        as_map.unwrap_or(if denies_unknown { Reading::Never } else { Reading::Wrongly })
+        as_map.unwrap_or(if denies_unknown {
+            Reading::Never
+        } else {
+            Reading::rightly_if(self.forgives_lost_keys)
+        })
     }
 
     fn array(&mut self, reader: &'a Value, writer: &'a Value) -> Reading {
@@ -210,11 +238,13 @@ impl<'a> Comparison<'a> {
         if elements.is_empty() {
             elements.push(&ANY);
         }
-        let fills = |(_, field): (_, &'a Value)| {
-            field.get("default").is_some()
-                || elements.iter().any(|element| self.read(field, element) != Reading::Never)
-        };
-        if properties(reader).all(fills) { Reading::Wrongly } else { Reading::Never }
+        let mut parts = vec![Reading::rightly_if(self.forgives_lost_keys)];
+        for (_, field) in properties(reader) {
+            let readings = elements.iter().map(|element| self.read(field, element));
+            let worst = readings.max().unwrap_or(Reading::Never);
+            parts.push(if field.get("default").is_some() { worst.optional() } else { worst });
+        }
+        Reading::of_all(parts)
     }
 }
 

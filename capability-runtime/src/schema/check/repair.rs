@@ -31,9 +31,11 @@ pub(super) fn unquote(
     (types.contains(kind) && is_whole_value()).then_some((json, kind))
 }
 
-/// The one spelling that serde reads as an integer, if `literal` is exactly whole.
+/// The one spelling that serde reads as an integer, if `literal` is exactly whole. One that is too
+/// large for any integer type keeps its spelling.
 pub(super) fn as_integer(literal: &str) -> Option<String> {
-    Decimal::new(literal).filter(Decimal::is_whole).map(|integer| integer.to_string())
+    let integer = Decimal::new(literal).filter(Decimal::is_whole)?.to_string();
+    Some(if integer.contains('e') { literal.to_owned() } else { integer })
 }
 
 /// Orders an integer too wide for 64 bits against a bound, where a float would round both.

@@ -17,6 +17,8 @@ use crate::schema::text::{Document, Edits, elements, is_plain, members};
 const MOST_ISSUES: usize = 10;
 const MOST_LISTED_REPAIRS: usize = 20;
 const LONGEST_PATH: usize = 200;
+/// Parts of an outside schema can overlap at every level, which would double the walk at each.
+const VISITS_PER_BYTE: usize = 32;
 
 enum Segment<'d> {
     Key(Cow<'d, str>),
@@ -31,6 +33,7 @@ pub(super) struct Review<'d> {
     /// Whether integers are respelt and held to their bounds exactly.
     is_exact: bool,
     may_repair: bool,
+    visits_left: usize,
     path: Vec<Segment<'d>>,
     /// The length of the path at which a secret starts. Nothing inside is quoted, not even a key.
     secret_from: Option<usize>,
@@ -47,6 +50,7 @@ impl<'d> Review<'d> {
             is_valid: false,
             is_exact: false,
             may_repair: false,
+            visits_left: (document.text.len() + 64).saturating_mul(VISITS_PER_BYTE),
             path: Vec::new(),
             secret_from: None,
             edits: Edits::new(document),
@@ -88,6 +92,13 @@ impl<'d> Review<'d> {
     }
 
     fn visit(&mut self, shape: &'d Shape, node: JsonTextNode<'d>) {
+        if self.issues.len() == MOST_ISSUES {
+            return;
+        }
+        let Some(visits_left) = self.visits_left.checked_sub(1) else {
+            return self.refuse(|_| wording::TOO_TANGLED.to_owned());
+        };
+        self.visits_left = visits_left;
         self.hushed_if(shape.is_secret, |review| review.inspect(shape, node));
     }
 

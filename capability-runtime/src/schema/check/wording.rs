@@ -16,6 +16,7 @@ const LONGEST_QUOTE: usize = 48;
 const MOST_LISTED: usize = 20;
 
 pub(super) const NULL_REMOVED: &str = "null is not allowed here, so the property was left out";
+pub(super) const TOO_TANGLED: &str = "too many parts of the schema apply here; nest less deeply";
 pub(super) const MORE_REPAIRS: &str = "further repairs are not listed";
 pub(super) const SEVERAL_VARIANTS: &str =
     "the value matches several forms, and must match exactly one";

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// The digits in the widest Rust integer. Longer whole numbers keep their exponent, so that
+/// The digits in the widest Rust integer. A number with more zeros keeps its exponent, so that
 /// `1e999999` is never written out.
 const INTEGER_DIGITS: i64 = 39;
 
@@ -40,7 +40,7 @@ impl fmt::Display for Decimal {
         let Self { negative, digits, exponent } = self;
         let sign = if *negative { "-" } else { "" };
         let point = digits.len() as i64 + exponent;
-        if self.is_whole() && point <= INTEGER_DIGITS {
+        if (0..=INTEGER_DIGITS).contains(exponent) {
             write!(f, "{sign}{digits}{:0<zeros$}", "", zeros = *exponent as usize)
         } else if !self.is_whole() && point > 0 {
             let (whole, fraction) = digits.split_at(point as usize);
