@@ -12,6 +12,8 @@ pub struct Dependency {
     /// Its key in the manifest, as code spells it.
     pub name: String,
     pub package: String,
+    /// The numbers that its version must start with. Empty if the manifest does not settle them.
+    pub series: Vec<String>,
 }
 
 /// The last manifest read, with the time it was modified: an editor keeps this process alive across edits.
@@ -71,13 +73,17 @@ fn listed(member: &DeValue<'_>, root: &DeValue<'_>) -> Vec<Dependency> {
     for section in std::iter::once(member).chain(targets) {
         for kind in ["dependencies", "dev-dependencies"] {
             for (key, entry) in entries(get(section, &[kind])) {
-                let package = match entry.get("workspace") {
-                    Some(_) => get(root, &["workspace", "dependencies", key, "package"]),
-                    None => get(entry, &["package"]),
-                };
+                let inherited = get(root, &["workspace", "dependencies", key]);
+                let entry = inherited.filter(|_| entry.get("workspace").is_some()).unwrap_or(entry);
+                let text = |key| get(entry, &[key]).and_then(DeValue::as_str);
                 dependencies.push(Dependency {
                     name: key.replace('-', "_"),
-                    package: package.and_then(DeValue::as_str).unwrap_or(key).to_owned(),
+                    package: text("package").unwrap_or(key).to_owned(),
+                    series: entry
+                        .as_str()
+                        .or_else(|| text("version"))
+                        .map(series)
+                        .unwrap_or_default(),
                 });
             }
         }
@@ -85,9 +91,35 @@ fn listed(member: &DeValue<'_>, root: &DeValue<'_>) -> Vec<Dependency> {
     dependencies
 }
 
+/// Cargo links one version from each compatible series, which ends at the first number that is not zero.
+fn series(requirement: &str) -> Vec<String> {
+    let version = requirement.trim_start_matches(['^', '~', '=', ' ']);
+    let numbers = version.split(['.', '-', '+']).take(3);
+    let mut series: Vec<_> = numbers.map_while(|number| number.parse::<u64>().ok()).collect();
+    if let Some(first) = series.iter().position(|&number| number != 0) {
+        series.truncate(first + 1);
+    }
+    series.iter().map(u64::to_string).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_requirement_settles_a_series_unless_it_is_a_range() {
+        for (requirement, expected) in [
+            ("2.1", "2"),
+            ("^0.3.1", "0.3"),
+            ("= 0.0.4-beta.1", "0.0.4"),
+            ("~1.2", "1"),
+            ("0.*", "0"),
+            ("*", ""),
+            (">=1, <3", ""),
+        ] {
+            assert_eq!(series(requirement).join("."), expected, "{requirement}");
+        }
+    }
 
     #[test]
     fn a_rename_is_followed_in_every_table_and_through_the_workspace() {

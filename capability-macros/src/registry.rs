@@ -65,8 +65,8 @@ fn source(runtime: &Ident, written: &str, root: &str, modules: &[String]) -> Tok
         let origin = origin(runtime);
         quote!(This(#origin))
     } else if let Some(listed) = manifest::dependencies().iter().find(|d| d.name == root) {
-        let package = &listed.package;
-        quote!(Package(#package))
+        let (package, series) = (&listed.package, &listed.series);
+        quote!(Package(#package, &[#(#series),*]))
     } else {
         quote!(Library(#root))
     };

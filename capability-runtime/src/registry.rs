@@ -58,8 +58,8 @@ pub struct Source {
 pub enum Crate {
     /// The one that `capabilities![…]` is written in.
     This(Origin),
-    /// The library of a package that the manifest lists under that name.
-    Package(&'static str),
+    /// The library of a package that the manifest lists, and the numbers that its version starts with.
+    Package(&'static str, &'static [&'static str]),
     /// A library that is known by its own name and not by its package's.
     Library(&'static str),
 }
@@ -74,7 +74,12 @@ impl Source {
                     && this.library == origin.library
                     && segments(this.module).next() == name
             }
-            Crate::Package(package) => origin.library && origin.package == *package,
+            Crate::Package(package, series) => {
+                let mut version = origin.version.split(['.', '-', '+']);
+                origin.library
+                    && origin.package == *package
+                    && series.iter().all(|&number| version.next() == Some(number))
+            }
             Crate::Library(library) => origin.library && name == Some(library),
         };
         let mut wanted = segments(self.from).skip(1).chain(self.modules.iter().copied());

@@ -20,9 +20,14 @@ fn main() {
     check("a binary can name its library", capabilities![app], &["in_library"]);
     check("naming a library links it, under any name", capabilities![books], &["balance"]);
     check(
-        "a renamed dependency is admitted, and what it depends on is not",
+        "a renamed dependency is admitted, and neither its dependencies nor its other versions are",
         capabilities![crate, billing],
         &["charge", "in_binary", "refund"],
+    );
+    check(
+        "a name with no version, which fits two, admits neither",
+        capabilities![billing_old],
+        &[],
     );
     check("a path admits one module", capabilities![billing::refunds], &["refund"]);
     check(
