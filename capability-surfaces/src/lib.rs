@@ -11,3 +11,5 @@ pub mod http;
 pub use browser::Sessions;
 #[cfg(feature = "llm")]
 pub mod llm;
+#[cfg(feature = "mcp")]
+pub mod mcp;

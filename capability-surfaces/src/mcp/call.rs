@@ -1,0 +1,195 @@
+//! One `tools/call`, with the question to the user that it may need.
+
+use std::time::Duration;
+
+use capability_runtime::approval::{ApprovalId, Status};
+use capability_runtime::call::{CallError, Invocation, Reply, Waiting};
+use capability_runtime::{Actor, ActorKind, Gate, log};
+use futures_util::future::OptionFuture;
+use rmcp::model::{ClientResult, ElicitRequest, ServerRequest};
+use rmcp::{Peer, RoleServer};
+use tokio_util::sync::CancellationToken;
+
+use super::progress::Feed;
+use super::question::{self, Mode, Modes, Said};
+use super::results::Answer;
+use super::tools::{Era, Tools};
+
+/// How long a call waits while its user is on the approval page. Clients commonly give up after a minute.
+const PAGE_WAIT: Duration = Duration::from_secs(45);
+const PAGE_POLL: Duration = Duration::from_millis(250);
+/// How many times one request asks, when what was shown keeps changing under the user.
+const QUESTIONS: usize = 3;
+
+pub(super) struct Call<'a> {
+    pub(super) tools: &'a Tools,
+    pub(super) actor: &'a Actor,
+    pub(super) name: &'a str,
+    pub(super) arguments: &'a str,
+    pub(super) client: Client<'a>,
+    /// Needed only where a cancelled call's future is not dropped.
+    pub(super) cancellation: Option<&'a CancellationToken>,
+    pub(super) feed: Option<&'a Feed>,
+}
+
+/// The client, as a way to reach its user.
+pub(super) enum Client<'a> {
+    /// It is asked by a result, and sends the call again with what its user `said` about an approval.
+    Modern { modes: Modes, said: Option<(ApprovalId, Said)> },
+    /// It is asked by a request, if it has a session to carry one.
+    Legacy(Option<&'a Peer<RoleServer>>),
+}
+
+impl Call<'_> {
+    pub(super) async fn answer(&self) -> Answer {
+        match self.attempt().await {
+            // Boxed, so that calls which ask nothing do not carry its state.
+            Err(CallError::ApprovalRequired(waiting)) => {
+                Box::pin(self.seek_approval(waiting)).await
+            }
+            reply => self.finish(reply),
+        }
+    }
+
+    async fn attempt(&self) -> Reply {
+        let mut invocation = Invocation::new(self.actor.clone(), self.name, self.arguments);
+        if let Some(token) = self.cancellation {
+            invocation = invocation.cancellation(token.clone());
+        }
+        if let Some(feed) = self.feed.cloned() {
+            invocation = invocation.progress(move |progress| feed.report(progress));
+        }
+        self.tools.gateway.call(invocation).await
+    }
+
+    fn finish(&self, reply: Reply) -> Answer {
+        let era =
+            if matches!(self.client, Client::Modern { .. }) { Era::Modern } else { Era::Legacy };
+        Answer::of(reply, era, self.tools.wraps(self.name, era))
+    }
+
+    /// The call has just been through the whole path, so `waiting` is the approval for these very arguments.
+    /// What the user said counts only if it is about that one.
+    async fn seek_approval(&self, mut waiting: Box<Waiting>) -> Answer {
+        for _ in 0..QUESTIONS {
+            let earlier = match &self.client {
+                Client::Modern { said: Some((about, said)), .. }
+                    if *about == waiting.approval_id =>
+                {
+                    Some(*said)
+                }
+                _ => None,
+            };
+            if let (None, Some(announce)) = (earlier, &self.tools.announce) {
+                announce(self.actor, &waiting);
+            }
+            let Some((mode, request)) = self.question(&waiting).await else { break };
+            let said = match (earlier, &self.client) {
+                (Some(said), _) => said,
+                (None, Client::Modern { .. }) => {
+                    return Answer::asking(request, &waiting.approval_id);
+                }
+                (None, Client::Legacy(Some(peer))) => self.ask(peer, request, &waiting).await,
+                (None, Client::Legacy(None)) => break,
+            };
+            if !self.settle(mode, said, &waiting.approval_id).await {
+                break;
+            }
+            // Only the stored decision lets this through.
+            match self.attempt().await {
+                Err(CallError::ApprovalRequired(next))
+                    if next.approval_id != waiting.approval_id =>
+                {
+                    waiting = next;
+                }
+                reply => return self.finish(reply),
+            }
+        }
+        self.finish(Err(CallError::ApprovalRequired(waiting)))
+    }
+
+    /// What to ask this client's user, if they may decide and can be asked.
+    async fn question(&self, waiting: &Waiting) -> Option<(Mode, ElicitRequest)> {
+        let modes = match &self.client {
+            Client::Modern { modes, .. } => *modes,
+            Client::Legacy(peer) => Modes::of(&(*peer)?.peer_info()?.capabilities),
+        };
+        if waiting.gate != Gate::Confirm || self.actor.kind() != ActorKind::User {
+            return None;
+        }
+        if modes.form
+            && self.tools.trusts_forms
+            && let Ok(approval) =
+                self.tools.confirmations.get(self.actor, &waiting.approval_id).await
+            && let Some(request) = question::form(&approval)
+        {
+            return Some((Mode::Form, request));
+        }
+        question::link(waiting).filter(|_| modes.url).map(|request| (Mode::Url, request))
+    }
+
+    async fn ask(
+        &self,
+        peer: &Peer<RoleServer>,
+        request: ElicitRequest,
+        waiting: &Waiting,
+    ) -> Said {
+        let left = capability_runtime::Timestamp::now().duration_until(waiting.expires_at);
+        let request = ServerRequest::ElicitRequest(request);
+        let Ok(mut asked) = peer.send_cancellable_request(request, Default::default()).await else {
+            return Said::Nothing;
+        };
+        match self.patiently(left.try_into().unwrap_or_default(), &mut asked.rx).await {
+            Some(Ok(Ok(ClientResult::ElicitResult(result)))) => Said::of(&result),
+            Some(_) => Said::Nothing,
+            None => {
+                // Takes the dialog down. A client that has gone cannot be told, and need not be.
+                let _ =
+                    asked.cancel(Some("The call no longer waits for this answer.".into())).await;
+                Said::Nothing
+            }
+        }
+    }
+
+    /// Acts on what the user said, and tells whether the approval may now be decided.
+    async fn settle(&self, mode: Mode, said: Said, id: &ApprovalId) -> bool {
+        let confirmations = &self.tools.confirmations;
+        let decided = match (mode, said) {
+            (Mode::Form, Said::Accepted { confirmed: Some(true) }) => {
+                confirmations.accept(self.actor, id).await.map(drop)
+            }
+            (Mode::Form, Said::Accepted { confirmed: Some(false) } | Said::Declined) => {
+                confirmations.decline(self.actor, id, "The user declined.").await.map(drop)
+            }
+            // Accepting a link only agrees to open it. The decision is made on the page, on any replica.
+            (Mode::Url, Said::Accepted { .. }) => {
+                let decided = async {
+                    while confirmations
+                        .get(self.actor, id)
+                        .await
+                        .is_ok_and(|one| one.status == Status::Pending)
+                    {
+                        tokio::time::sleep(PAGE_POLL).await;
+                    }
+                };
+                return self.patiently(PAGE_WAIT, decided).await.is_some();
+            }
+            _ => return false,
+        };
+        // It may have been decided elsewhere meanwhile. The next attempt finds out how.
+        if let Err(error) = decided {
+            log::warn(format_args!("the user's answer about {id} was not recorded: {error}"));
+        }
+        true
+    }
+
+    /// Waits on a person, until the limit, the call's cancellation or the server's end.
+    async fn patiently<T>(&self, limit: Duration, wait: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            Some(()) = OptionFuture::from(self.cancellation.map(CancellationToken::cancelled)) => None,
+            outcome = tokio::time::timeout(limit, wait) => outcome.ok(),
+            () = self.tools.closing.cancelled() => None,
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Every `tools/list` and `tools/call` result, for the fast lane and for rmcp's handler alike.
+
+use capability_runtime::approval::ApprovalId;
+use capability_runtime::call::{CallError, Reply, Success};
+use capability_runtime::{Actor, Code, Content, Scope};
+use rmcp::ErrorData;
+use rmcp::model::{
+    CallToolResponse, CallToolResult, ContentBlock, ElicitRequest, InputRequest,
+    InputRequiredResult, MetaObject, RequestId, ServerJsonRpcMessage, Tool,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::definition::WRAPPER;
+use super::question;
+use super::tools::{Definition, Era, Tools};
+
+const PAGE: usize = 1000;
+const CURSOR: &str = "after:";
+const EDITED: &str = "The approver changed the arguments before this ran. \
+    The result is of their version, not of the one that you sent.";
+const REPLAYED: &str = "This is the stored result of an earlier run. Nothing ran again.";
+
+/// One page of what an actor may see.
+pub(super) struct Page<'a> {
+    definitions: Vec<&'a Definition>,
+    pub(super) next: Option<String>,
+    era: Era,
+}
+
+impl<'a> Page<'a> {
+    pub(super) fn first(tools: &'a Tools, actor: &Actor, scope: &Scope, era: Era) -> Self {
+        Self::after(tools, actor, scope, era, "")
+    }
+
+    pub(super) fn at(
+        tools: &'a Tools,
+        actor: &Actor,
+        scope: &Scope,
+        era: Era,
+        cursor: &str,
+    ) -> Result<Self, ErrorData> {
+        let unknown = || ErrorData::invalid_params("This server did not issue that cursor.", None);
+        Ok(Self::after(tools, actor, scope, era, cursor.strip_prefix(CURSOR).ok_or_else(unknown)?))
+    }
+
+    /// A cursor names the last id that was listed, so it means the same on every replica.
+    fn after(tools: &'a Tools, actor: &Actor, scope: &Scope, era: Era, id: &str) -> Self {
+        let visible = tools.gateway.list(actor, scope);
+        let rest = &visible[visible.partition_point(|contract| contract.id() <= id)..];
+        let next = (rest.len() > PAGE).then(|| format!("{CURSOR}{}", rest[PAGE - 1].id()));
+        let mut definitions = Vec::with_capacity(rest.len().min(PAGE));
+        definitions.extend(rest.iter().take(PAGE).filter_map(|one| tools.definition(one, era)));
+        Self { definitions, next, era }
+    }
+
+    pub(super) fn tools(&self) -> Vec<Tool> {
+        self.definitions.iter().map(|definition| definition.tool.clone()).collect()
+    }
+
+    /// Writes the whole JSON-RPC response.
+    pub(super) fn write(&self, id: &RequestId, out: &mut Vec<u8>) {
+        out.reserve(self.definitions.iter().map(|one| one.json.len() + 1).sum::<usize>() + 256);
+        open_response(id, out);
+        out.extend_from_slice(match self.era {
+            // What an actor sees is decided afresh each time, so no one else may reuse it, or keep it.
+            Era::Modern => br#"{"resultType":"complete","ttlMs":0,"cacheScope":"private","#,
+            Era::Legacy => b"{",
+        });
+        if let Some(cursor) = &self.next {
+            out.extend_from_slice(br#""nextCursor":"#);
+            write_json(out, cursor);
+            out.push(b',');
+        }
+        out.extend_from_slice(br#""tools":["#);
+        for (position, definition) in self.definitions.iter().enumerate() {
+            if position > 0 {
+                out.push(b',');
+            }
+            out.extend_from_slice(&definition.json);
+        }
+        out.extend_from_slice(b"]}}");
+    }
+}
+
+/// What a `tools/call` is answered with.
+pub(super) enum Answer {
+    Complete(Complete),
+    /// The client is to put a question to its user and send the call again with the reply.
+    InputRequired(Box<InputRequiredResult>),
+    Error(Box<ErrorData>),
+}
+
+pub(super) struct Complete {
+    reply: Reply,
+    era: Era,
+}
+
+impl Answer {
+    pub(super) fn of(mut reply: Reply, era: Era, wrapped: bool) -> Self {
+        match &mut reply {
+            Ok(Success { json, .. }) => {
+                // A `RawValue` in an output keeps its line breaks, and one would end the message early.
+                if memchr::memchr2(b'\n', b'\r', json.as_bytes()).is_some() {
+                    *json = json.replace(['\n', '\r'], " ");
+                }
+                if wrapped {
+                    *json = format!(r#"{{"{WRAPPER}":{json}}}"#);
+                }
+            }
+            Err(error @ CallError::Failed(_)) if error.code() == Some(Code::NotFound) => {
+                let message = error.failure().map(|failure| failure.message.clone());
+                let data = serde_json::to_value(&*error).ok();
+                return Self::Error(
+                    ErrorData::invalid_params(message.unwrap_or_default(), data).into(),
+                );
+            }
+            Err(_) => {}
+        }
+        Self::Complete(Complete { reply, era })
+    }
+
+    pub(super) fn asking(request: ElicitRequest, about: &ApprovalId) -> Self {
+        let requests = [(question::KEY.to_owned(), InputRequest::Elicitation(request))];
+        let result = InputRequiredResult::new(Some(requests.into()), Some(about.to_string()));
+        Self::InputRequired(result.into())
+    }
+
+    /// Writes the whole JSON-RPC response.
+    pub(super) fn write(self, id: &RequestId, out: &mut Vec<u8>) {
+        match self {
+            Self::Complete(complete) => {
+                out.reserve(complete.reply.as_ref().map_or(0, |ok| ok.json.len() * 9 / 4) + 192);
+                open_response(id, out);
+                complete.write(out);
+                out.push(b'}');
+            }
+            Self::InputRequired(result) => {
+                open_response(id, out);
+                write_json(out, &result);
+                out.push(b'}');
+            }
+            Self::Error(error) => write_error(*error, Some(id.clone()), out),
+        }
+    }
+
+    pub(super) fn into_rmcp(self) -> Result<CallToolResponse, ErrorData> {
+        match self {
+            Self::Complete(complete) => complete.to_rmcp().map(Into::into),
+            Self::InputRequired(result) => Ok((*result).into()),
+            Self::Error(error) => Err(*error),
+        }
+    }
+}
+
+impl Complete {
+    fn write(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(match self.era {
+            Era::Modern => br#"{"resultType":"complete","content":[{"type":"text","text":"#,
+            Era::Legacy => br#"{"content":[{"type":"text","text":"#,
+        });
+        match &self.reply {
+            Ok(success) => write_success(success, out),
+            Err(error) => {
+                write_json(out, &error.to_json());
+                out.extend_from_slice(br#"}],"isError":true}"#);
+            }
+        }
+    }
+
+    /// Reads the lane's text back, so that the shape of a result is written down once.
+    fn to_rmcp(&self) -> Result<CallToolResult, ErrorData> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Written<'a> {
+            content: Vec<ContentBlock>,
+            #[serde(borrow, default, deserialize_with = "super::arguments::present")]
+            structured_content: Option<&'a RawValue>,
+            is_error: bool,
+            #[serde(rename = "_meta")]
+            meta: Option<MetaObject>,
+        }
+        let mut text = Vec::new();
+        self.write(&mut text);
+        let written: Written = serde_json::from_slice(&text)
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let mut result = CallToolResult::success(written.content);
+        result.is_error = Some(written.is_error);
+        result.meta = written.meta;
+        // rmcp needs a `Value`. An output too deep to be one is still sent, as the text block.
+        result.structured_content =
+            written.structured_content.and_then(|raw| serde_json::from_str(raw.get()).ok());
+        Ok(result)
+    }
+}
+
+fn write_success(success: &Success, out: &mut Vec<u8>) {
+    write_json(out, &success.json);
+    out.push(b'}');
+    // A model reads the content, and a program reads `_meta`, so both are told.
+    let notes = [(success.edited, EDITED), (success.replayed, REPLAYED)];
+    let notes = notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note);
+    for note in notes {
+        out.push(b',');
+        write_json(out, &Content::text(note));
+    }
+    for block in &success.content {
+        out.push(b',');
+        write_json(out, block);
+    }
+    out.extend_from_slice(br#"],"structuredContent":"#);
+    out.extend_from_slice(success.json.as_bytes());
+    if success.edited || success.replayed {
+        out.extend_from_slice(br#","_meta":"#);
+        let (edited, replayed) = (success.edited, success.replayed);
+        write_json(
+            out,
+            &serde_json::json!({"capability/edited": edited, "capability/replayed": replayed}),
+        );
+    }
+    out.extend_from_slice(br#","isError":false}"#);
+}
+
+fn open_response(id: &RequestId, out: &mut Vec<u8>) {
+    out.extend_from_slice(br#"{"jsonrpc":"2.0","id":"#);
+    write_json(out, id);
+    out.extend_from_slice(br#","result":"#);
+}
+
+pub(super) fn write_error(error: ErrorData, id: Option<RequestId>, out: &mut Vec<u8>) {
+    write_json(out, &ServerJsonRpcMessage::error(error, id));
+}
+
+/// Writes a value of this module's own making, all of which serialize.
+pub(super) fn write_json(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
+    let written = serde_json::to_writer(out, value);
+    debug_assert!(written.is_ok(), "{written:?}");
+}
