@@ -2,4 +2,5 @@
 
 #[cfg(doctest)]
 mod docs;
+pub mod mcp;
 pub mod places;

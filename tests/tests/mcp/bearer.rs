@@ -1,0 +1,209 @@
+//! Bearer tokens, against an issuer on loopback.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use capability_surfaces::mcp::{Bearer, Http};
+use jsonwebtoken::jwk::Jwk;
+use jsonwebtoken::{Algorithm, EncodingKey, Header, get_current_timestamp};
+use serde_json::{Value, json};
+
+use crate::wire::*;
+
+const ISSUER: &str = "https://login.example";
+
+/// An Ed25519 key whose seed is one byte repeated, which is also its key id.
+struct Key(u8);
+
+impl Key {
+    fn private(&self) -> EncodingKey {
+        let pkcs8 = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
+        EncodingKey::from_ed_der(&[pkcs8.as_slice(), &[self.0; 32]].concat())
+    }
+
+    fn jwks(&self) -> String {
+        let mut jwk = Jwk::from_encoding_key(&self.private(), Algorithm::EdDSA).unwrap();
+        jwk.common.key_id = Some(self.0.to_string());
+        json!({"keys": [{"kty": "unheard of"}, {"kty": "oct", "kid": "shared", "k": "c2VjcmV0"}, jwk]}).to_string()
+    }
+
+    fn sign(&self, claims: &Value) -> String {
+        self.sign_as(self.0, claims)
+    }
+
+    fn sign_as(&self, id: u8, claims: &Value) -> String {
+        let mut header = Header::new(Algorithm::EdDSA);
+        header.kid = Some(id.to_string());
+        jsonwebtoken::encode(&header, claims, &self.private()).unwrap()
+    }
+}
+
+/// Good claims, with `changes`. A null removes a claim.
+fn claims(changes: Value) -> Value {
+    let mut claims =
+        json!({"iss": ISSUER, "aud": URL, "sub": "ada", "exp": get_current_timestamp() + 600});
+    let fields = claims.as_object_mut().unwrap();
+    fields.extend(changes.as_object().unwrap().clone());
+    fields.retain(|_, value| !value.is_null());
+    claims
+}
+
+fn endpoint(bearer: Bearer) -> Http {
+    App::new().server().http(URL, bearer).unwrap()
+}
+
+fn fixed() -> Bearer {
+    Bearer::with_keys(ISSUER, &Key(1).jwks()).unwrap()
+}
+
+async fn present(token: &str, tool: &str, http: &Http) -> Reply {
+    Post::new(call(tool, json!({}))).add("authorization", &format!("Bearer {token}")).to(http).await
+}
+
+#[tokio::test]
+async fn a_challenge_leads_to_the_metadata_that_names_the_issuer() {
+    let http = endpoint(fixed().require_scope("ledger"));
+    let refused = Post::new(list()).to(&http).await;
+    let path = "/.well-known/oauth-protected-resource/mcp";
+    let challenge = format!(
+        r#"Bearer realm="mcp", scope="ledger", resource_metadata="https://ledger.example{path}""#
+    );
+    assert_eq!(
+        (refused.status.as_u16(), refused.header("www-authenticate")),
+        (401, challenge.as_str())
+    );
+    let metadata =
+        Post { method: "GET", path: path.into(), ..Post::new(list()) }.to(&http).await.json().await;
+    let expected = json!({
+        "resource": URL, "authorization_servers": [ISSUER], "scopes_supported": ["ledger"],
+        "bearer_methods_supported": ["header"],
+    });
+    assert_eq!(metadata, expected);
+}
+
+#[tokio::test]
+async fn a_token_gives_a_user_or_a_service_and_roles_only_by_the_applications_mapping() {
+    let token = |changes| Key(1).sign(&claims(changes));
+    let http = endpoint(fixed());
+    let whoami =
+        async |changes| said(&present(&token(changes), "whoami", &http).await.json().await);
+    assert_eq!(whoami(json!({"aud": ["other", URL]})).await, "user ada");
+    assert_eq!(whoami(json!({"sub": "cron", "client_id": "cron"})).await, "service cron");
+
+    let payroll = token(json!({"roles": ["payroll"]}));
+    assert_eq!(present(&payroll, "salaries", &http).await.json().await["error"]["code"], -32602);
+    let mapped = fixed().actor(|claims| {
+        Ok(claims.words("roles").fold(claims.actor(), |actor, role| actor.with_role(role)))
+    });
+    assert_eq!(
+        said(&present(&payroll, "salaries", &endpoint(mapped)).await.json().await),
+        json!([100])
+    );
+}
+
+#[tokio::test]
+async fn a_bad_token_is_refused_with_its_cause() {
+    let http = endpoint(fixed());
+    let (now, good) = (get_current_timestamp(), claims(json!({})));
+    let token = |changes| Key(1).sign(&claims(changes));
+    let mut shared = Header::new(Algorithm::HS256);
+    shared.kid = Some("shared".into());
+    let unsigned =
+        format!("eyJhbGciOiJub25lIn0.{}.", Key(1).sign(&good).split('.').nth(1).unwrap());
+    let cases = [
+        (token(json!({"exp": now - 60})), "expired"),
+        (token(json!({"nbf": now + 600})), "not valid yet"),
+        (token(json!({"iss": "https://other.example"})), "another issuer"),
+        (token(json!({"aud": "https://other.example/mcp"})), "another audience"),
+        (token(json!({"exp": null})), "exp claim"),
+        (token(json!({"aud": null})), "aud claim"),
+        (token(json!({"iss": null})), "iss claim"),
+        (token(json!({"sub": ""})), "sub claim"),
+        (Key(2).sign_as(1, &good), "not signed with a key"),
+        (
+            jsonwebtoken::encode(&shared, &good, &EncodingKey::from_secret(b"secret").unwrap())
+                .unwrap(),
+            "not signed with a key",
+        ),
+        (unsigned, "not a signed JWT"),
+        ("x".repeat(20_000), "16 KiB"),
+    ];
+    for (token, cause) in cases {
+        let refused = present(&token, "whoami", &http).await;
+        let challenge = refused.header("www-authenticate");
+        assert!(
+            refused.status == 401
+                && challenge.contains("invalid_token")
+                && challenge.contains(cause),
+            "{cause}: {challenge}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_token_that_was_accepted_is_refused_once_it_expires() {
+    let http = endpoint(fixed());
+    // Thirty seconds of leeway leave it three.
+    let token = Key(1).sign(&claims(json!({"exp": get_current_timestamp() - 27})));
+    assert_eq!(present(&token, "whoami", &http).await.status, 200);
+    tokio::time::sleep(Duration::from_secs(4)).await;
+    assert_eq!(present(&token, "whoami", &http).await.status, 401);
+}
+
+#[tokio::test]
+async fn a_missing_scope_is_403_with_the_scopes_to_ask_for() {
+    let http = endpoint(fixed().require_scope("ledger").require_scope("mcp"));
+    let refused =
+        present(&Key(1).sign(&claims(json!({"scope": "mcp ledgers"}))), "whoami", &http).await;
+    let challenge = refused.header("www-authenticate");
+    assert!(
+        refused.status == 403
+            && challenge.contains("insufficient_scope")
+            && challenge.contains(r#"scope="ledger mcp""#)
+    );
+    assert_eq!(
+        present(&Key(1).sign(&claims(json!({"scp": ["mcp", "ledger"]}))), "whoami", &http)
+            .await
+            .status,
+        200
+    );
+}
+
+#[tokio::test]
+async fn published_keys_are_fetched_seldom_follow_rotation_and_outlast_a_short_outage() {
+    let (published, fetches) = (Arc::new(Mutex::new(Key(1).jwks())), Arc::new(AtomicUsize::new(0)));
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/jwks", listener.local_addr().unwrap());
+    let (keys, count) = (published.clone(), fetches.clone());
+    let jwks = axum::routing::get(async move || {
+        count.fetch_add(1, Ordering::SeqCst);
+        keys.lock().unwrap().clone()
+    });
+    tokio::spawn(axum::serve(listener, axum::Router::new().route("/jwks", jwks)).into_future());
+    let http = endpoint(Bearer::new(ISSUER, &url).unwrap());
+    let good = claims(json!({}));
+    let status = async |key| present(&Key(key).sign(&good), "whoami", &http).await.status.as_u16();
+    let pass = async |seconds| {
+        tokio::time::pause();
+        tokio::time::advance(Duration::from_secs(seconds)).await;
+        tokio::time::resume();
+    };
+
+    assert_eq!([status(1).await, status(2).await, status(3).await], [200, 401, 401]);
+    assert_eq!(fetches.load(Ordering::SeqCst), 1);
+    *published.lock().unwrap() = Key(2).jwks();
+    pass(11).await;
+    assert_eq!([status(2).await, status(1).await], [200, 401]);
+    *published.lock().unwrap() = "down for repairs".into();
+    pass(600).await;
+    assert_eq!(status(2).await, 200);
+    pass(3600).await;
+    assert_eq!((status(2).await, fetches.load(Ordering::SeqCst)), (503, 4));
+}
+
+#[test]
+fn keys_that_cannot_be_trusted_are_refused_at_start_up() {
+    assert!(Bearer::new(ISSUER, "http://login.example/jwks").is_err());
+    assert!(Bearer::with_keys(ISSUER, r#"{"keys":[{"kty":"oct","k":"c2VjcmV0"}]}"#).is_err());
+}
