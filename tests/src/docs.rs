@@ -12,4 +12,5 @@ pages! {
     policies: "docs/policies.md",
     testing: "docs/testing.md",
     attribute: "docs/attribute.md",
+    manifest: "docs/manifest.md",
 }
