@@ -6,6 +6,7 @@ mod manifest;
 mod origin;
 mod problems;
 mod registry;
+mod view;
 
 use proc_macro::TokenStream;
 
@@ -39,6 +40,43 @@ use proc_macro::TokenStream;
 #[proc_macro_attribute]
 pub fn capability(attribute: TokenStream, item: TokenStream) -> TokenStream {
     capability::expand(attribute.into(), item.into()).into()
+}
+
+/// Declares a trait as a view: what a screen lets a model read and steer.
+///
+/// `id` and a doc comment are required. Values are literals.
+///
+/// | Key | Meaning |
+/// |---|---|
+/// | `id = "invoices.pending"` | Names joined by dots. Each prefix is a scope token |
+/// | `expose(…)` | `ai_sdk`, `webmcp` or both; absent means nowhere |
+/// | `instances` | A session may mount it several times, and its tools take an `instance` label |
+/// | `description` | What the model reads, in place of the doc comment |
+///
+/// Each method is synchronous, has no body, and has one of these attributes:
+///
+/// | Attribute | Meaning |
+/// |---|---|
+/// | `#[observation]` | Reads what the view shows. It takes `&self` |
+/// | `#[action(side_effect = "local_state")]` | Changes it, or with `"navigation"` leaves it. It may be `idempotent` |
+/// | `#[reference(capability = path, bind("key"))]` | Offers a domain capability. The method returns the key's value, or a tuple for several. `tool = "…"` renames it |
+///
+/// Observations and actions take parameters and return results as a `#[capability]` does, and accept its `risk`
+/// (by default `"low"`), `description`, `title`, `version`, `approval`, `summary`, `timeout` and
+/// `max_output_bytes`. Each gets a typed handle named after the trait and the method, such as `PendingSort`.
+///
+/// `#[table(row = Row, …)]` below `#[view]` declares `read_state`, a struct for it to return (`PendingState` for
+/// the trait `Pending`), and an action for each other part that it names:
+///
+/// | Part | Method |
+/// |---|---|
+/// | `filters = Filters` | `set_filters(&mut self, filters: Filters) -> Result<()>` |
+/// | `columns = Column` | `set_columns(&mut self, columns: Vec<Column>) -> Result<()>` |
+/// | `sort = Column` | `sort(&mut self, sort: Sort<Column>) -> Result<()>` |
+/// | `selection = Id` | `set_selection(&mut self, ids: Vec<Id>) -> Result<()>` |
+#[proc_macro_attribute]
+pub fn view(attribute: TokenStream, item: TokenStream) -> TokenStream {
+    view::expand(attribute.into(), item.into()).into()
 }
 
 /// Gives the `Registry` of the crates that it names, as in `capabilities![crate, billing]`.

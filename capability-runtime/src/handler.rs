@@ -48,5 +48,7 @@ pub(crate) trait Handler: Send + Sync {
     }
 
     /// Prepares the run. None of the application's code runs until the work is polled or called.
-    fn run(&self, input: Input, call: &Call) -> Result<Work>;
+    ///
+    /// `arguments` is the text that `input` was decoded from.
+    fn run(&self, input: Input, arguments: &str, call: &Call) -> Result<Work>;
 }

@@ -29,6 +29,7 @@ mod state;
 pub mod store;
 pub mod testing;
 pub mod text;
+pub mod view;
 mod words;
 
 pub use actor::{Actor, ActorKind};
@@ -36,7 +37,7 @@ pub use approval::{ApprovalId, Preview};
 pub use call::{
     Call, CallError, CallId, Code, Content, Invocation, Issue, Progress, Reply, Retry, Rich, Stage,
 };
-pub use capability_macros::{capabilities, capability};
+pub use capability_macros::{capabilities, capability, view};
 pub use catalogue::BuildError;
 pub use clock::Clock;
 pub use contract::{Contract, Gate, Risk, SideEffect, Surface};

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::declare::{Declaration, Origin, linked};
+use crate::declare::{Declaration, Linked, Origin, linked};
+use crate::view::declaration::ViewDeclaration;
 
 /// The capabilities of the crates and modules named in [`capabilities!`](crate::capabilities).
 ///
@@ -10,6 +11,7 @@ use crate::declare::{Declaration, Origin, linked};
 #[derive(Clone, Default)]
 pub struct Registry {
     declarations: Vec<&'static Declaration>,
+    views: Vec<&'static ViewDeclaration>,
     empty: Vec<&'static str>,
     ambiguous: Vec<&'static str>,
 }
@@ -18,6 +20,21 @@ impl Registry {
     /// Ordered by id and then by location, so that the linker's order never shows.
     pub(crate) fn declarations(&self) -> Vec<&'static Declaration> {
         self.declarations.clone()
+    }
+
+    /// In the same order. Their observations and actions are among the declarations.
+    pub(crate) fn views(&self) -> &[&'static ViewDeclaration] {
+        &self.views
+    }
+
+    fn admit(&mut self, linked: Linked) {
+        match linked {
+            Linked::Capability(declaration) => self.declarations.push(declaration),
+            Linked::View(view) => {
+                self.views.push(view);
+                self.declarations.extend(view.members.iter().map(|member| member.declaration));
+            }
+        }
     }
 
     /// The names that matched no declaration.
@@ -99,17 +116,19 @@ fn package(origin: &Origin) -> (&str, &str) {
 pub fn registry(sources: &[Source]) -> Registry {
     let mut registry = Registry::default();
     for source in sources {
-        let found: Vec<_> = linked().filter(|found| source.admits(&found.origin)).collect();
+        let found: Vec<_> = linked().filter(|found| source.admits(found.origin())).collect();
         match found.first() {
             None => registry.empty.push(source.written),
-            Some(first) if found.iter().any(|d| package(&d.origin) != package(&first.origin)) => {
+            Some(first) if found.iter().any(|d| package(d.origin()) != package(first.origin())) => {
                 registry.ambiguous.push(source.written);
             }
-            Some(_) => registry.declarations.extend(found),
+            Some(_) => found.into_iter().for_each(|linked| registry.admit(linked)),
         }
     }
     // The address comes last so that a function named twice, by its crate and its module, is adjacent to itself.
     registry.declarations.sort_by_key(|d| (d.stated.id, d.file, d.line, std::ptr::from_ref(*d)));
     registry.declarations.dedup_by(|a, b| std::ptr::eq(*a, *b));
+    registry.views.sort_by_key(|v| (v.id, v.file, v.line, std::ptr::from_ref(*v)));
+    registry.views.dedup_by(|a, b| std::ptr::eq(*a, *b));
     registry
 }

@@ -160,6 +160,14 @@ impl<'a> Attribute<'a> {
         })
     }
 
+    /// The name of a type, without quotes or angle brackets.
+    pub fn type_name(&mut self, key: &str) -> Option<Path> {
+        self.value(key, "a type's name, without quotes", |value| match value {
+            Expr::Path(path) => Some(path.path.clone()),
+            _ => None,
+        })
+    }
+
     /// One identifier, without quotes.
     pub fn name(&mut self, key: &str) -> Option<syn::Ident> {
         self.value(key, "a name, without quotes", |value| match value {

@@ -38,7 +38,7 @@ const SIDE_EFFECTS: Vocabulary = Vocabulary {
     noun: "a side effect",
     words: &["none", "read", "prepare", "write", "destructive", "external"],
 };
-const RISKS: Vocabulary =
+pub const RISKS: Vocabulary =
     Vocabulary { noun: "a risk", words: &["low", "medium", "high", "critical"] };
 const SURFACES: Vocabulary = Vocabulary {
     noun: "a surface",
@@ -56,7 +56,7 @@ pub struct Contract {
     description: Option<TokenStream>,
     side_effect: Option<Word>,
     risk: Option<Word>,
-    expose: Vec<Word>,
+    pub expose: Vec<Word>,
     tags: Vec<String>,
     scope: Option<LitStr>,
     network: Option<Word>,
@@ -76,10 +76,24 @@ pub struct Contract {
 impl Contract {
     pub fn read(tokens: TokenStream, function: &Function, problems: &mut Problems) -> Self {
         let mut attribute = Attribute::parse(tokens, KEYS, problems);
+        let side_effect = required(&mut attribute, "side_effect", &SIDE_EFFECTS);
+        let risk = required(&mut attribute, "risk", &RISKS);
+        let id = id(&mut attribute, &function.signature.ident);
+        Self::complete(attribute, function, id, side_effect, risk)
+    }
+
+    /// Reads the keys that mean the same on a function and on a view's method.
+    pub fn complete(
+        mut attribute: Attribute<'_>,
+        function: &Function,
+        id: Option<String>,
+        side_effect: Option<Word>,
+        risk: Option<Word>,
+    ) -> Self {
         let contract = Self {
-            side_effect: required(&mut attribute, "side_effect", &SIDE_EFFECTS),
-            risk: required(&mut attribute, "risk", &RISKS),
-            id: id(&mut attribute, &function.signature.ident),
+            side_effect,
+            risk,
+            id,
             title: attribute.string("title"),
             version: attribute.string("version"),
             description: description(&mut attribute, function),

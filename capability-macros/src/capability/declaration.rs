@@ -27,6 +27,19 @@ pub fn generate(
     parameters: &[Parameter],
     contract: &Contract,
 ) -> TokenStream {
+    let registration = quote!(__private::register!(Capability, __DECLARATION););
+    declare(runtime, function, parameters, contract, &run(function, parameters), &registration)
+}
+
+/// The handle and the declaration, with `run` as its shim. `beside` is code that can name `__DECLARATION`.
+pub fn declare(
+    runtime: &Ident,
+    function: &Function,
+    parameters: &[Parameter],
+    contract: &Contract,
+    run: &TokenStream,
+    beside: &TokenStream,
+) -> TokenStream {
     let (handle, name) = (handle(function, contract), &contract.handle);
     let (origin, stated) = (origin(runtime), contract.stated(runtime));
     let output = function.output();
@@ -41,7 +54,6 @@ pub fn generate(
     let proofs = contract.fields().filter_map(|field| field.proof(parameters));
 
     let responder = responder(function);
-    let run = run(function, parameters);
     let validate = check(contract.validate.as_ref(), &quote!(()), parameters);
     let preview =
         check(contract.preview.as_ref(), &quote!(::#runtime::approval::Preview), parameters);
@@ -74,7 +86,7 @@ pub fn generate(
                 preview: #preview,
                 run: #run,
             };
-            __private::register!(__DECLARATION);
+            #beside
 
             // Named through parameters, the types may be less visible than the handle (E0446).
             impl<__Input, __Output> ::#runtime::Capability for #name
@@ -158,7 +170,11 @@ fn responder(function: &Function) -> TokenStream {
 }
 
 /// Binds each parameter with `method` of its role. A `match` costs the build less than `?`.
-fn bind(parameters: &[Parameter], method: &TokenStream, span: Span) -> (TokenStream, Vec<Ident>) {
+pub fn bind(
+    parameters: &[Parameter],
+    method: &TokenStream,
+    span: Span,
+) -> (TokenStream, Vec<Ident>) {
     let names: Vec<_> =
         (0..parameters.len()).map(|i| format_ident!("__value{i}", span = span)).collect();
     let roles = (0..parameters.len()).map(role);

@@ -16,7 +16,7 @@ pub struct Function {
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
     pub signature: Signature,
-    body: TokenTree,
+    pub body: TokenTree,
 }
 
 pub struct Parameter {

@@ -1,9 +1,9 @@
 //! `#[capability]`: read the function, read its contract, and generate the declaration.
 
-mod contract;
-mod declaration;
+pub mod contract;
+pub mod declaration;
 mod fields;
-mod function;
+pub mod function;
 
 use proc_macro2::TokenStream;
 use quote::quote;

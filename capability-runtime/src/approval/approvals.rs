@@ -142,6 +142,7 @@ impl Approvals {
         let arguments = edit::keep_secrets(arguments, &approval.requested).map_err(refused)?;
         let (edited, gate) =
             rehearse::edit(&self.0, &approval, &arguments).await.map_err(refused)?;
+        edit::keep_bound_values(&self.0.catalogue.views, &approval, &edited).map_err(refused)?;
         if gate > approval.gate {
             return Err(refused(edit::needs_review()));
         }

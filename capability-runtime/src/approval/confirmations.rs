@@ -18,7 +18,7 @@ impl Confirmations {
     pub async fn get(&self, requester: &Actor, id: &ApprovalId) -> Result<Approval, ApprovalError> {
         let approval = self.approvals.get(id).await?;
         let theirs = approval.gate == Gate::Confirm
-            && approval.surface == self.surface
+            && self.approvals.0.catalogue.views.came_by(self.surface, &approval)
             && approval.admits_decider(requester);
         theirs.then_some(approval).ok_or(ApprovalError::NotFound)
     }

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::Proposal;
+use super::{Approval, Proposal};
 use crate::call::Failure;
-use crate::{Code, Stage, schema};
+use crate::view::Views;
+use crate::{Code, Stage, Surface, fields, schema};
 
 /// Puts back each secret that the approver left as it was shown, so that the mask never runs as the value.
 pub(super) fn keep_secrets<'a>(
@@ -50,6 +51,23 @@ fn restore(edited: &str, shown: &str, original: &str) -> String {
         })
         .collect();
     format!("{{{}}}", members.join(","))
+}
+
+/// An approval binds the values that were on screen, so an edit cannot aim the call at something else.
+pub(super) fn keep_bound_values(
+    views: &Views,
+    approval: &Approval,
+    edited: &Proposal,
+) -> Result<(), Failure> {
+    if approval.surface != Surface::Contextual {
+        return Ok(());
+    }
+    let (before, after) = (&approval.requested.arguments, &edited.arguments);
+    let mut keys = views.references(&approval.capability).flat_map(|(_, it)| it.bound_keys());
+    keys.find(|key| fields::get(before, key) != fields::get(after, key)).map_or(Ok(()), |key| {
+        let message = format!("`{key}` came from what was on screen, and cannot be edited.");
+        Err(Failure::new(Code::InputInvalid, Stage::Schema, message))
+    })
 }
 
 pub(super) fn needs_review() -> Failure {

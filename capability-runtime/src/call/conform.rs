@@ -3,18 +3,17 @@
 use std::borrow::Cow;
 
 use super::trail::Trail;
-use super::{Failure, Success};
+use super::{Failure, Issue, Success};
 use crate::catalogue::Entry;
 use crate::handler::{Input, Output};
-use crate::schema::{self, ParseError};
+use crate::schema::{self, ParseError, Parsed};
 use crate::{Code, Stage, Surface, contain};
 
-/// The validated arguments, as text and as the handler's own type.
-pub(crate) fn check_arguments<'a>(
-    entry: &Entry,
+/// The arguments as they were sent, if they are one unambiguous JSON value within the bounds.
+pub(crate) fn parse<'a>(
     sent: Result<&'a str, &ParseError>,
     trail: &mut Trail,
-) -> Result<(Cow<'a, str>, Input), Failure> {
+) -> Result<(&'a str, Parsed<'a>), Failure> {
     trail.stage = Stage::Parse;
     let deepest = trail.call.core().catalogue.settings.max_input_depth;
     let unreadable = |error: &ParseError| match error {
@@ -26,16 +25,27 @@ pub(crate) fn check_arguments<'a>(
             trail.fail(Code::InputInvalid, format!("The arguments are not valid JSON: {cause}."))
         }
     };
-    let parsed =
-        schema::parse(sent.map_err(unreadable)?, deepest).map_err(|error| unreadable(&error))?;
+    let sent = sent.map_err(unreadable)?;
+    Ok((sent, schema::parse(sent, deepest).map_err(|error| unreadable(&error))?))
+}
+
+pub(crate) fn invalid(issues: Vec<Issue>, trail: &Trail) -> Failure {
+    trail
+        .fail(Code::InputInvalid, "The arguments do not match the input schema.")
+        .with_issues(issues)
+}
+
+/// The validated arguments, as text and as the handler's own type.
+pub(crate) fn check_arguments<'a>(
+    entry: &Entry,
+    sent: Result<&'a str, &ParseError>,
+    trail: &mut Trail,
+) -> Result<(Cow<'a, str>, Input), Failure> {
+    let (_, parsed) = parse(sent, trail)?;
 
     trail.stage = Stage::Schema;
     let schema = entry.contract.input();
-    let invalid = |issues| {
-        trail
-            .fail(Code::InputInvalid, "The arguments do not match the input schema.")
-            .with_issues(issues)
-    };
+    let invalid = |issues| invalid(issues, trail);
     let arguments =
         schema.check(parsed, trail.call.surface().is_model_driven()).map_err(invalid)?;
     let decoded = contain::now(|| Ok(entry.handler.decode(&arguments.text)))

@@ -9,6 +9,7 @@ use tokio::sync::Notify;
 use super::CallId;
 use crate::approval::ApprovalId;
 use crate::runtime::Core;
+use crate::view::Target;
 use crate::{Actor, State, Surface};
 
 /// The call that a handler serves. Ask for it by adding a parameter of this type.
@@ -22,6 +23,7 @@ struct Context {
     surface: Surface,
     progress: Option<OnProgress>,
     approval: OnceLock<Box<Approved>>,
+    target: OnceLock<Arc<Target>>,
     cancelled: AtomicBool,
     on_cancel: Notify,
 }
@@ -86,6 +88,7 @@ impl Call {
             surface,
             progress,
             approval: OnceLock::new(),
+            target: OnceLock::new(),
             cancelled: AtomicBool::new(false),
             on_cancel: Notify::new(),
         }))
@@ -146,6 +149,15 @@ impl Call {
 
     pub(crate) fn run_under(&self, approved: Approved) {
         self.0.approval.get_or_init(|| Box::new(approved));
+    }
+
+    pub(crate) fn aim_at(&self, target: Target) {
+        self.0.target.get_or_init(|| Arc::new(target));
+    }
+
+    /// The mount that the call came through, if any.
+    pub(crate) fn target(&self) -> Option<&Arc<Target>> {
+        self.0.target.get()
     }
 
     pub(crate) fn core(&self) -> &Arc<Core> {

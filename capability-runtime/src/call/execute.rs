@@ -152,7 +152,7 @@ async fn attempts(
         if terms.side_effect.is_read_only() || terms.idempotent { terms.retry } else { 0 };
     let mut failed = 0;
     loop {
-        let error = match attempt(entry, input, slots, &trail.call).await {
+        let error = match attempt(entry, input, arguments, slots, &trail.call).await {
             Ok(output) => return conform::check_result(entry, output, trail),
             Err(error) => error,
         };
@@ -173,8 +173,14 @@ async fn attempts(
     }
 }
 
-async fn attempt(entry: &Entry, input: Input, slots: &Slots, call: &Call) -> Result<Output> {
-    match contain::now(|| entry.handler.run(input, call))? {
+async fn attempt(
+    entry: &Entry,
+    input: Input,
+    arguments: &str,
+    slots: &Slots,
+    call: &Call,
+) -> Result<Output> {
+    match contain::now(|| entry.handler.run(input, arguments, call))? {
         Work::Async(work) => contain::later(work).await,
         Work::Blocking(work) => {
             // A thread cannot be stopped, so it keeps the call's slots until it really ends.

@@ -146,6 +146,9 @@ pub(crate) fn wait(approval: &Approval, trail: &Trail) -> Detour {
     message.extend(url.iter().map(|url| format!(" They can decide at {url} .")));
     message.extend(instruction.iter().map(|instruction| format!(" {instruction}")));
     message.push_str(" Once they have decided, repeat the call with the same arguments.");
+    if trail.call.target().is_some() {
+        message.push_str(" If the screen shows something else by then, that is another call.");
+    }
     Detour::Answer(Err(CallError::ApprovalRequired(Box::new(Waiting {
         approval_id: approval.id.clone(),
         gate: approval.gate,

@@ -11,7 +11,8 @@ use crate::approval::{Approval, ApprovalId, Status};
 use crate::catalogue::Entry;
 use crate::decision::{Objection, Required};
 use crate::store::operations::{KeyClaim, KeyUse, Known, Lookup};
-use crate::{Code, Digest, Gate, Stage, clock, fields, schema};
+use crate::view::Registration;
+use crate::{Actor, Code, Digest, Gate, Stage, Store, Surface, clock, fields, schema};
 
 /// What a call has learnt in its earlier rounds.
 pub(crate) struct History {
@@ -93,7 +94,9 @@ impl History {
         trail.stage = Stage::Record;
         let core = Arc::clone(trail.call.core());
         let canonical = schema::canonical(arguments);
-        let input = core.store.digest(&[b"input", canonical.as_bytes()]);
+        // A reference's input holds its bound values, so it needs no mount to say what it acts on.
+        let mount = trail.call.target().filter(|_| entry.contract.view().is_some());
+        let input = input_digest(&core.store, &canonical, mount.map(|it| it.registration()));
         trail.note(|record| record.input_digest = Some(input));
         let identity = self
             .identity
@@ -200,6 +203,25 @@ impl History {
     }
 }
 
+/// The same arguments are another input on another mount of a view.
+pub(crate) fn input_digest(store: &Store, canonical: &str, mount: Option<&Registration>) -> Digest {
+    match mount {
+        None => store.digest(&[b"input", canonical.as_bytes()]),
+        Some(mount) => store.digest(&[b"input", canonical.as_bytes(), mount.as_str().as_bytes()]),
+    }
+}
+
+pub(crate) fn fingerprint(
+    store: &Store,
+    actor: &Actor,
+    surface: Surface,
+    definition: Digest,
+    input: Digest,
+) -> Digest {
+    let (actor, surface) = (actor.id().as_bytes(), surface.as_str().as_bytes());
+    store.digest(&[b"approval", actor, surface, definition.as_bytes(), input.as_bytes()])
+}
+
 fn identify(
     entry: &Entry,
     invocation: &Invocation<'_>,
@@ -208,8 +230,7 @@ fn identify(
     trail: &Trail,
 ) -> Identity {
     let (store, terms) = (&trail.call.core().store, entry.contract.terms());
-    let (actor, surface) =
-        (trail.call.actor().id().as_bytes(), trail.call.surface().as_str().as_bytes());
+    let actor = trail.call.actor().id().as_bytes();
     let scoped = |source: &[u8], key: &str| {
         store.digest(&[b"key", actor, entry.id.as_bytes(), source, key.as_bytes()])
     };
@@ -222,13 +243,13 @@ fn identify(
     })
     .or_else(|| invocation.resumes.as_ref()?.key);
     Identity {
-        fingerprint: store.digest(&[
-            b"approval",
-            actor,
-            surface,
-            entry.contract.hash().as_bytes(),
-            input.as_bytes(),
-        ]),
+        fingerprint: fingerprint(
+            store,
+            trail.call.actor(),
+            trail.call.surface(),
+            entry.contract.hash(),
+            input,
+        ),
         input,
         key: key.filter(|_| !terms.side_effect.is_read_only()),
     }

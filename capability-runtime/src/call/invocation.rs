@@ -10,6 +10,7 @@ use super::context::{OnProgress, Progress};
 use crate::Actor;
 use crate::approval::Approval;
 use crate::schema::{self, ParseError};
+use crate::view::Aim;
 
 /// One request to call a capability. The host supplies the actor; nothing in the arguments can.
 #[must_use]
@@ -22,6 +23,7 @@ pub struct Invocation<'a> {
     pub(crate) run: Option<Arc<str>>,
     pub(crate) cancellation: Option<CancellationToken>,
     pub(crate) progress: Option<OnProgress>,
+    pub(crate) aim: Option<Aim>,
     /// The approval whose call this repeats.
     pub(crate) resumes: Option<Box<Approval>>,
     /// Whether the answer goes to the requester. When the application resumes a call, the requester collects it later.
@@ -60,6 +62,7 @@ impl<'a> Invocation<'a> {
             run: None,
             cancellation: None,
             progress: None,
+            aim: None,
             resumes: None,
             delivers: true,
         }
@@ -81,6 +84,11 @@ impl<'a> Invocation<'a> {
     /// Groups the call with others in the audit, such as those of one conversation.
     pub fn run(self, run: impl Into<Arc<str>>) -> Self {
         Self { run: Some(run.into()), ..self }
+    }
+
+    /// Lets the call reach the mounted views that `aim` covers, if their session is the actor's.
+    pub fn aim(self, aim: Aim) -> Self {
+        Self { aim: Some(aim), ..self }
     }
 
     /// Stops waiting when `token` is cancelled, as dropping the call's future does. A started effect still finishes.

@@ -2,6 +2,7 @@
 //!
 //! `path.rs` holds the path itself; the files beside it hold its stages.
 
+mod aiming;
 mod bounds;
 mod budgets;
 mod conform;

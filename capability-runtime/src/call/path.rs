@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tracing::Instrument as _;
 
+use super::aiming::{self, Found};
 use super::bounds::{Bounds, Stop};
 use super::entrance::{self, Slots};
 use super::history::{History, Past};
@@ -15,6 +16,7 @@ use super::{
 use crate::catalogue::Entry;
 use crate::decision::{self, Admission};
 use crate::runtime::Core;
+use crate::view::Located;
 use crate::{Code, Stage, Surface};
 
 /// How often a call starts over, after an edit, a void approval or a race, before it gives up.
@@ -41,7 +43,7 @@ pub(crate) async fn call(
     mut invocation: Invocation<'_>,
 ) -> Reply {
     let _running = core.running.token();
-    let found = core.catalogue.find(&invocation.name);
+    let Found { entry: found, surface, view } = aiming::find(core, surface, &mut invocation);
     let capability =
         found.map_or_else(|| trail::label(&invocation.name), |entry| Arc::clone(&entry.id));
     let span = span::open(&capability, surface);
@@ -54,8 +56,9 @@ pub(crate) async fn call(
 
     let call = trail.call.clone();
     let waited = {
-        let stages =
-            pin!(stages(resolved, &invocation, &bounds, &mut trail).instrument(span.clone()));
+        let stages = pin!(
+            stages(resolved, view, &mut invocation, &bounds, &mut trail).instrument(span.clone())
+        );
         bounds.wait(&call, stages).await
     };
     let mut reply = waited.unwrap_or_else(|stop| Err(bounds.explain(stop, &trail).into()));
@@ -66,13 +69,17 @@ pub(crate) async fn call(
 
 async fn stages(
     resolved: Result<&Arc<Entry>, Failure>,
-    invocation: &Invocation<'_>,
+    view: Option<Box<Located<'_>>>,
+    invocation: &mut Invocation<'_>,
     bounds: &Bounds,
     trail: &mut Trail,
 ) -> Reply {
     entrance::wait_for_audit(trail).await?;
     let entry = resolved?;
     let slots = entrance::limit(entry, invocation, trail)?;
+    if let Some(view) = view {
+        aiming::settle(*view, invocation, trail)?;
+    }
     let mut history = History::new(invocation);
     for _ in 0..ROUNDS {
         let reply = match round(entry, invocation, &mut history, &slots, bounds, trail).await {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Failure, Invocation, Reply, history, path};
+use super::{Failure, Invocation, Reply, aiming, history, path};
 use crate::approval::ApprovalId;
 use crate::runtime::Core;
 use crate::{Actor, Code, Stage, Surface, log};
@@ -26,20 +26,23 @@ pub(crate) async fn resume(
         )
     })?;
     let approval = approval
+        .filter(|approval| approval.requester.id() == requester.id())
         .filter(|approval| {
-            approval.requester.id() == requester.id()
-                && surface.is_none_or(|own| own == approval.surface)
+            let came_by = |&own: &Surface| core.catalogue.views.came_by(own, approval);
+            surface.as_ref().map_or_else(|| Surface::ALL.iter().any(came_by), came_by)
         })
         .filter(|approval| !approval.requested.arguments.is_empty())
         .ok_or_else(history::no_longer_open)?;
-    let name = core
-        .catalogue
-        .get(&approval.capability)
-        .map_or(&*approval.capability, |entry| entry.contract.tool_name());
+    let contract = core.catalogue.get(&approval.capability).map(|entry| &entry.contract);
+    let name = contract.map_or(&*approval.capability, |contract| contract.tool_name());
+    let invocation = match contract.and_then(|contract| contract.view()) {
+        None => Invocation::new(requester, name, &*approval.requested.arguments),
+        Some(view) => aiming::again(core, requester, name, view, &approval)?,
+    };
     let invocation = Invocation {
         resumes: Some(Box::new(approval.clone())),
         delivers: surface.is_some(),
-        ..Invocation::new(requester, name, &*approval.requested.arguments)
+        ..invocation
     };
     path::call(core, approval.surface, invocation).await
 }

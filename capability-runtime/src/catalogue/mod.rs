@@ -13,6 +13,7 @@ pub use problem::BuildError;
 use crate::declare::Declaration;
 use crate::governance::{Attachment, Governance, Rate, Rule, Settings};
 use crate::schema::{InputSchema, OutputSchema};
+use crate::view::Views;
 use crate::{Contract, Gate, Registry};
 
 /// serde_json stops at 128 levels, and a protocol's envelope takes some of them.
@@ -25,6 +26,8 @@ pub(crate) struct Catalogue {
     /// Every policy, global or attached, by name.
     pub(crate) rules: Vec<Arc<Rule>>,
     pub(crate) settings: Settings,
+    pub(crate) views: Views,
+    /// Only the domain's capabilities. Those of a view are found through a session.
     by_tool_name: foldhash::HashMap<String, Arc<Entry>>,
     /// By the address of the declaration.
     by_declaration: foldhash::HashMap<usize, Arc<Entry>>,
@@ -72,6 +75,7 @@ impl Catalogue {
         let entries: Vec<_> = entries.into_values().map(Arc::new).collect();
         let by_tool_name = entries
             .iter()
+            .filter(|entry| entry.contract.view().is_none())
             .map(|entry| (entry.contract.tool_name().to_owned(), Arc::clone(entry)))
             .collect();
         let by_declaration = (entries.iter())
@@ -79,7 +83,16 @@ impl Catalogue {
                 Some((std::ptr::from_ref(*declarations.get(&*entry.id)?).addr(), Arc::clone(entry)))
             })
             .collect();
-        Self { entries, rules, settings, by_tool_name, by_declaration }
+        let mut catalogue = Self {
+            entries,
+            rules,
+            settings,
+            views: Views::default(),
+            by_tool_name,
+            by_declaration,
+        };
+        catalogue.views = Views::gather(registry.views(), &catalogue, problems);
+        catalogue
     }
 
     pub(crate) fn declared(&self, declaration: &'static Declaration) -> Option<&Arc<Entry>> {
@@ -219,6 +232,8 @@ fn check_settings(settings: &Settings, problems: &mut BuildError) {
         ("max_input_bytes", settings.max_input_bytes == 0),
         ("max_input_depth", settings.max_input_depth == 0),
         ("max_output_bytes", settings.max_output_bytes == 0),
+        ("max_sessions", settings.max_sessions == 0),
+        ("max_mounts", settings.max_mounts == 0),
         ("timeout", settings.timeout.is_zero()),
         ("confirm_expiry", settings.confirm_expiry.is_zero()),
         ("review_expiry", settings.review_expiry.is_zero()),

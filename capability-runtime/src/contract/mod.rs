@@ -6,6 +6,8 @@ mod vocabulary;
 pub use terms::Terms;
 pub use vocabulary::{Gate, Network, Risk, Route, SideEffect, Surface, Surfaces};
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use crate::Digest;
@@ -16,14 +18,42 @@ use crate::schema::{InputSchema, OutputSchema};
 pub struct Contract {
     terms: Terms,
     input: InputSchema,
-    output: OutputSchema,
+    output: Arc<OutputSchema>,
     hash: Digest,
+    tool_name: String,
+    view: Option<String>,
+}
+
+/// The view in the id of an observation or action, such as `view:invoices.pending.sort`.
+pub(crate) fn view_of(id: &str) -> Option<&str> {
+    Some(id.strip_prefix("view:")?.rsplit_once('.')?.0)
 }
 
 impl Contract {
     pub(crate) fn new(terms: Terms, input: InputSchema, output: OutputSchema) -> Self {
         let hash = definition_hash(&terms, input.stable(), output.stable());
-        Self { terms, input, output, hash }
+        let view = view_of(&terms.id).map(str::to_owned);
+        let tool_name =
+            if view.is_some() { terms.id.replace([':', '.'], "_") } else { terms.id.clone() };
+        Self { terms, input, output: Arc::new(output), hash, tool_name, view }
+    }
+
+    /// This capability as `view` shows it to a model.
+    pub(crate) fn offered(
+        &self,
+        view: &str,
+        tool_name: &str,
+        terms: Terms,
+        input: InputSchema,
+    ) -> Self {
+        Self {
+            hash: definition_hash(&terms, input.stable(), self.output.stable()),
+            terms,
+            input,
+            output: Arc::clone(&self.output),
+            tool_name: tool_name.to_owned(),
+            view: Some(view.to_owned()),
+        }
     }
 
     /// The audit identity, manifest key and policy key.
@@ -33,7 +63,12 @@ impl Contract {
 
     /// The name under which models see it.
     pub fn tool_name(&self) -> &str {
-        &self.terms.id
+        &self.tool_name
+    }
+
+    /// The id of the view that must be mounted to reach it. A domain capability has none.
+    pub fn view(&self) -> Option<&str> {
+        self.view.as_deref()
     }
 
     /// What a call does to the world.

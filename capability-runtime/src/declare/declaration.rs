@@ -82,6 +82,8 @@ impl Stated {
 pub enum Run {
     Async(fn(Arguments) -> BoxFuture<'static, Result<Output>>),
     Blocking(fn(Arguments) -> Result<Output>),
+    /// A method of a view, which the mounted UI calls.
+    Mounted,
 }
 
 /// Boxes a shim's future. The compiler quotes the line of the bound, and with it the advice.
@@ -195,11 +197,12 @@ impl Handler for Function {
         Some(self.check(self.declaration.preview?, input, call))
     }
 
-    fn run(&self, input: Input, call: &Call) -> Result<Work> {
+    fn run(&self, input: Input, text: &str, call: &Call) -> Result<Work> {
         let arguments = Arguments::new(input, self.declaration.packing.as_ref(), call)?;
         Ok(match self.declaration.run {
             Run::Async(run) => Work::Async(run(arguments)),
             Run::Blocking(run) => Work::Blocking(Box::new(move || run(arguments))),
+            Run::Mounted => crate::view::deliver(arguments, text, call)?,
         })
     }
 }

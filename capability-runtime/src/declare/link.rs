@@ -1,6 +1,7 @@
 //! Collects declarations at link time, with inventory or, under the `linkme` feature, with linkme.
 
 use super::Declaration;
+use crate::view::declaration::ViewDeclaration;
 
 /// The crate and module that some code was compiled in.
 #[derive(Clone, Copy, Debug)]
@@ -14,7 +15,20 @@ pub struct Origin {
 }
 
 /// What the linker collects.
-pub struct Entry(pub &'static Declaration);
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Capability(&'static Declaration),
+    View(&'static ViewDeclaration),
+}
+
+impl Entry {
+    pub(crate) fn origin(self) -> &'static Origin {
+        match self {
+            Self::Capability(declaration) => &declaration.origin,
+            Self::View(view) => &view.origin,
+        }
+    }
+}
 
 #[cfg(not(feature = "linkme"))]
 inventory::collect!(Entry);
@@ -25,12 +39,12 @@ inventory::collect!(Entry);
 pub static CAPABILITY_RUNTIME_0_1: [Entry];
 
 /// Every declaration in the program, admitted or not, in no particular order.
-pub(crate) fn linked() -> impl Iterator<Item = &'static Declaration> {
+pub(crate) fn linked() -> impl Iterator<Item = Entry> {
     #[cfg(not(feature = "linkme"))]
     let all = inventory::iter::<Entry>.into_iter();
     #[cfg(feature = "linkme")]
     let all = CAPABILITY_RUNTIME_0_1.iter();
-    all.map(|entry| entry.0)
+    all.copied()
 }
 
 // The choice is made here and not in the procedural macro, so that it follows this crate's features.
@@ -38,8 +52,8 @@ pub(crate) fn linked() -> impl Iterator<Item = &'static Declaration> {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register {
-    ($declaration:ident) => {
-        $crate::__private::inventory::submit!($crate::__private::Entry(&$declaration));
+    ($kind:ident, $declaration:ident) => {
+        $crate::__private::inventory::submit!($crate::__private::Entry::$kind(&$declaration));
     };
 }
 
@@ -47,9 +61,9 @@ macro_rules! __register {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register {
-    ($declaration:ident) => {
+    ($kind:ident, $declaration:ident) => {
         #[$crate::__private::linkme::distributed_slice($crate::__private::CAPABILITY_RUNTIME_0_1)]
         #[linkme(crate = $crate::__private::linkme)]
-        static __ENTRY: $crate::__private::Entry = $crate::__private::Entry(&$declaration);
+        static __ENTRY: $crate::__private::Entry = $crate::__private::Entry::$kind(&$declaration);
     };
 }

@@ -19,7 +19,7 @@ mod probe;
 
 pub use declaration::Declaration;
 pub(crate) use input::encode;
-pub(crate) use link::{Origin, linked};
+pub(crate) use link::{Entry as Linked, Origin, linked};
 
 /// The typed handle of an annotated function: a type with the function's name.
 ///
@@ -59,5 +59,7 @@ pub mod __private {
     pub use super::parameter::Role;
     pub use super::probe::{Otherwise, Probe};
     pub use crate::__register as register;
+    pub use crate::handler::Output;
     pub use crate::registry::{Crate, Source, registry};
+    pub use crate::view::declaration::{Declared, DeclaredReference, ViewDeclaration};
 }

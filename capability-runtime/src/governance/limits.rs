@@ -105,6 +105,8 @@ pub(crate) struct Settings {
     pub(crate) review_expiry: Duration,
     pub(crate) max_pending_approvals: usize,
     pub(crate) idempotency_window: Duration,
+    pub(crate) max_sessions: usize,
+    pub(crate) max_mounts: usize,
     /// Why a remote MCP client is trusted to confirm in its own form.
     pub(crate) trust_remote_confirmation: Option<String>,
 }
@@ -123,6 +125,8 @@ impl Default for Settings {
             review_expiry: Duration::from_secs(24 * 60 * 60),
             max_pending_approvals: 100,
             idempotency_window: Duration::from_secs(24 * 60 * 60),
+            max_sessions: 32,
+            max_mounts: 64,
             trust_remote_confirmation: None,
         }
     }

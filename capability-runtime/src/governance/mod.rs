@@ -204,6 +204,18 @@ impl Governance {
         self
     }
 
+    /// How many sessions one actor may have open in one process. The default is 32.
+    pub fn max_sessions(mut self, sessions: usize) -> Self {
+        self.settings.max_sessions = sessions;
+        self
+    }
+
+    /// How many views one session may have mounted. The default is 64.
+    pub fn max_mounts(mut self, mounts: usize) -> Self {
+        self.settings.max_mounts = mounts;
+        self
+    }
+
     /// Lets a remote MCP client decide `confirm` gates in its own form, rather than send the user to the
     /// application's page. The manifest shows the reason.
     pub fn trust_remote_confirmation(mut self, reason: impl Into<String>) -> Self {

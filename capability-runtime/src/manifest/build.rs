@@ -43,6 +43,8 @@ fn settings(settings: governance::Settings) -> Settings {
         review_expiry,
         max_pending_approvals,
         idempotency_window,
+        max_sessions,
+        max_mounts,
         trust_remote_confirmation,
     } = settings;
     Settings {
@@ -57,6 +59,8 @@ fn settings(settings: governance::Settings) -> Settings {
         review_expiry_ms: millis(review_expiry),
         max_pending_approvals: max_pending_approvals as u64,
         idempotency_window_ms: millis(idempotency_window),
+        max_sessions: max_sessions as u64,
+        max_mounts: max_mounts as u64,
         trust_remote_confirmation,
     }
 }

@@ -49,6 +49,8 @@ fn settings(changes: &mut Changes, old: &Settings, new: &Settings) {
         review_expiry_ms,
         max_pending_approvals,
         idempotency_window_ms,
+        max_sessions,
+        max_mounts,
         trust_remote_confirmation,
     } = old;
     // With no reviewers a review denies, so naming any role lets more through.
@@ -74,6 +76,8 @@ fn settings(changes: &mut Changes, old: &Settings, new: &Settings) {
         &new.max_pending_approvals,
         allowance,
     );
+    changes.field("max_sessions", max_sessions, &new.max_sessions, allowance);
+    changes.field("max_mounts", max_mounts, &new.max_mounts, allowance);
     // A shorter window lets a repeat run again sooner.
     changes.field(
         "idempotency_window_ms",

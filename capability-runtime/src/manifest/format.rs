@@ -59,6 +59,10 @@ pub struct Settings {
     pub max_pending_approvals: u64,
     /// How long an idempotency key keeps its result.
     pub idempotency_window_ms: u64,
+    /// How many sessions one actor may have open in one process.
+    pub max_sessions: u64,
+    /// How many views one session may have mounted.
+    pub max_mounts: u64,
     /// Why a remote MCP client is trusted to confirm in its own form, if it is.
     pub trust_remote_confirmation: Option<String>,
 }

@@ -100,6 +100,7 @@ impl Builder {
             states,
             store,
             clock: Clock::default(),
+            sessions: Default::default(),
             limiter,
             approval_link,
             approval_instruction,

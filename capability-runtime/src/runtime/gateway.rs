@@ -20,12 +20,14 @@ impl Gateway {
         self.surface
     }
 
-    /// What `actor` can reach here within `scope`, in order of id.
+    /// What `actor` can reach here within `scope`, in order of id. Views are in [`list_views`](Self::list_views).
     pub fn list(&self, actor: &Actor, scope: &Scope) -> Vec<&Contract> {
         let entries = self.core.catalogue.entries.iter();
         entries
             .filter(|entry| {
-                scope.includes(&entry.contract) && entry.reach(actor, self.surface).is_ok()
+                self.serves(&entry.contract)
+                    && scope.includes(&entry.contract)
+                    && entry.reach(actor, self.surface).is_ok()
             })
             .map(|entry| &entry.contract)
             .collect()
@@ -39,7 +41,7 @@ impl Gateway {
             .entries
             .iter()
             .map(|entry| &entry.contract)
-            .filter(|contract| contract.is_exposed_on(self.surface))
+            .filter(|contract| self.serves(contract))
     }
 
     /// The contract exposed here under `tool_name`, whoever may see it.
@@ -48,7 +50,14 @@ impl Gateway {
             .catalogue
             .find(tool_name)
             .map(|entry| &entry.contract)
-            .filter(|contract| contract.is_exposed_on(self.surface))
+            .filter(|contract| self.serves(contract))
+    }
+
+    /// Whether `contract` can be reached here without a mounted view.
+    fn serves(&self, contract: &Contract) -> bool {
+        contract.is_exposed_on(self.surface)
+            && contract.view().is_none()
+            && self.surface != Surface::Contextual
     }
 
     /// Sends a call down the call path. Dropping the future cancels it, but a started effect still finishes.

@@ -20,6 +20,7 @@ use crate::approval::{Approval, ApprovalId, Approvals, Confirmations};
 use crate::call::limiter::Limiter;
 use crate::catalogue::Catalogue;
 use crate::state::States;
+use crate::view::Sessions;
 use crate::{Actor, Clock, Contract, Governance, Store, StoreError, Surface};
 
 /// Governance, state and a store, ready for calls. Cloning is cheap.
@@ -37,6 +38,7 @@ pub(crate) struct Core {
     pub(crate) states: States,
     pub(crate) store: Store,
     pub(crate) clock: Clock,
+    pub(crate) sessions: Sessions,
     /// The limits on all model-driven calls.
     pub(crate) limiter: Arc<Limiter>,
     pub(crate) approval_link: Option<Wording>,

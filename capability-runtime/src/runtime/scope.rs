@@ -16,7 +16,8 @@ impl Scope {
         Self { narrowings: Vec::new() }
     }
 
-    /// The capabilities that carry any of these tags.
+    /// The capabilities that carry any of these tags, and the views whose id starts with one: `invoices` matches
+    /// `invoices.pending`, but not `invoices_old`.
     pub fn tokens(tokens: impl IntoIterator<Item: Into<String>>) -> Self {
         Self::all().narrow(tokens)
     }
@@ -30,6 +31,11 @@ impl Scope {
 
     /// Whether a listing under this scope includes `contract`.
     pub fn includes(&self, contract: &Contract) -> bool {
-        self.narrowings.iter().all(|tokens| tokens.iter().any(|token| contract.has_tag(token)))
+        let matches = |token: &String| {
+            let rest = contract.view().and_then(|view| view.strip_prefix(token.as_str()));
+            contract.has_tag(token)
+                || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        self.narrowings.iter().all(|tokens| tokens.iter().any(matches))
     }
 }

@@ -1,0 +1,4 @@
+//! Views, mounted from Rust with no browser.
+
+mod app;
+mod mounting;
