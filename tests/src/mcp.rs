@@ -84,6 +84,12 @@ async fn verbatim() -> Result<Verbatim> {
     Ok(Verbatim { document: RawValue::from_string("{\r\n\"a\": 1\n}".into())? })
 }
 
+/// Give the largest integer that there is.
+#[capability(side_effect = "none", risk = "low", expose(mcp))]
+async fn vast() -> u128 {
+    u128::MAX
+}
+
 /// Give text of some length.
 #[capability(side_effect = "none", risk = "low", expose(mcp))]
 async fn filler(books: State<Books>, bytes: usize) -> String {

@@ -5,10 +5,9 @@ use std::time::Duration;
 use capability_runtime::approval::{ApprovalId, Status};
 use capability_runtime::call::{CallError, Invocation, Reply, Waiting};
 use capability_runtime::{Actor, ActorKind, Gate, log};
-use futures_util::future::OptionFuture;
 use rmcp::model::{ClientResult, ElicitRequest, ServerRequest};
+use rmcp::service::RequestHandle;
 use rmcp::{Peer, RoleServer};
-use tokio_util::sync::CancellationToken;
 
 use super::progress::Feed;
 use super::question::{self, Mode, Modes, Said};
@@ -17,7 +16,8 @@ use super::tools::{Era, Tools};
 
 /// How long a call waits while its user is on the approval page. Clients commonly give up after a minute.
 const PAGE_WAIT: Duration = Duration::from_secs(45);
-const PAGE_POLL: Duration = Duration::from_millis(250);
+/// How often the store is asked whether a decision was made elsewhere, perhaps on another replica.
+const POLL: Duration = Duration::from_millis(500);
 /// How many times one request asks, when what was shown keeps changing under the user.
 const QUESTIONS: usize = 3;
 
@@ -27,8 +27,6 @@ pub(super) struct Call<'a> {
     pub(super) name: &'a str,
     pub(super) arguments: &'a str,
     pub(super) client: Client<'a>,
-    /// Needed only where a cancelled call's future is not dropped.
-    pub(super) cancellation: Option<&'a CancellationToken>,
     pub(super) feed: Option<&'a Feed>,
 }
 
@@ -41,6 +39,7 @@ pub(super) enum Client<'a> {
 }
 
 impl Call<'_> {
+    /// Dropping the future cancels the call. An effect that has started still finishes.
     pub(super) async fn answer(&self) -> Answer {
         match self.attempt().await {
             // Boxed, so that calls which ask nothing do not carry its state.
@@ -53,9 +52,6 @@ impl Call<'_> {
 
     async fn attempt(&self) -> Reply {
         let mut invocation = Invocation::new(self.actor.clone(), self.name, self.arguments);
-        if let Some(token) = self.cancellation {
-            invocation = invocation.cancellation(token.clone());
-        }
         if let Some(feed) = self.feed.cloned() {
             invocation = invocation.progress(move |progress| feed.report(progress));
         }
@@ -89,7 +85,9 @@ impl Call<'_> {
                 (None, Client::Modern { .. }) => {
                     return Answer::asking(request, &waiting.approval_id);
                 }
-                (None, Client::Legacy(Some(peer))) => self.ask(peer, request, &waiting).await,
+                (None, Client::Legacy(Some(peer))) => {
+                    self.ask(peer, request, &waiting.approval_id).await
+                }
                 (None, Client::Legacy(None)) => break,
             };
             if !self.settle(mode, said, &waiting.approval_id).await {
@@ -128,26 +126,14 @@ impl Call<'_> {
         question::link(waiting).filter(|_| modes.url).map(|request| (Mode::Url, request))
     }
 
-    async fn ask(
-        &self,
-        peer: &Peer<RoleServer>,
-        request: ElicitRequest,
-        waiting: &Waiting,
-    ) -> Said {
-        let left = capability_runtime::Timestamp::now().duration_until(waiting.expires_at);
+    async fn ask(&self, peer: &Peer<RoleServer>, request: ElicitRequest, id: &ApprovalId) -> Said {
         let request = ServerRequest::ElicitRequest(request);
-        let Ok(mut asked) = peer.send_cancellable_request(request, Default::default()).await else {
-            return Said::Nothing;
-        };
-        match self.patiently(left.try_into().unwrap_or_default(), &mut asked.rx).await {
-            Some(Ok(Ok(ClientResult::ElicitResult(result)))) => Said::of(&result),
-            Some(_) => Said::Nothing,
-            None => {
-                // Takes the dialog down. A client that has gone cannot be told, and need not be.
-                let _ =
-                    asked.cancel(Some("The call no longer waits for this answer.".into())).await;
-                Said::Nothing
-            }
+        let mut dialog =
+            Dialog(peer.send_cancellable_request(request, Default::default()).await.ok());
+        tokio::select! {
+            biased;
+            said = dialog.answer() => said,
+            ended = self.stops_waiting(id) => if ended { Said::TooLate } else { Said::Nothing },
         }
     }
 
@@ -156,24 +142,16 @@ impl Call<'_> {
         let confirmations = &self.tools.confirmations;
         let decided = match (mode, said) {
             (Mode::Form, Said::Accepted { confirmed: Some(true) }) => {
-                confirmations.accept(self.actor, id).await.map(drop)
+                confirmations.accept(self.actor, id).await
             }
             (Mode::Form, Said::Accepted { confirmed: Some(false) } | Said::Declined) => {
-                confirmations.decline(self.actor, id, "The user declined.").await.map(drop)
+                confirmations.decline(self.actor, id, "The user declined.").await
             }
-            // Accepting a link only agrees to open it. The decision is made on the page, on any replica.
+            // Accepting a link only agrees to open it. The decision is made on the page.
             (Mode::Url, Said::Accepted { .. }) => {
-                let decided = async {
-                    while confirmations
-                        .get(self.actor, id)
-                        .await
-                        .is_ok_and(|one| one.status == Status::Pending)
-                    {
-                        tokio::time::sleep(PAGE_POLL).await;
-                    }
-                };
-                return self.patiently(PAGE_WAIT, decided).await.is_some();
+                return tokio::time::timeout(PAGE_WAIT, self.stops_waiting(id)).await == Ok(true);
             }
+            (_, Said::TooLate) => return true,
             _ => return false,
         };
         // It may have been decided elsewhere meanwhile. The next attempt finds out how.
@@ -183,13 +161,41 @@ impl Call<'_> {
         true
     }
 
-    /// Waits on a person, until the limit, the call's cancellation or the server's end.
-    async fn patiently<T>(&self, limit: Duration, wait: impl Future<Output = T>) -> Option<T> {
-        tokio::select! {
-            biased;
-            Some(()) = OptionFuture::from(self.cancellation.map(CancellationToken::cancelled)) => None,
-            outcome = tokio::time::timeout(limit, wait) => outcome.ok(),
-            () = self.tools.closing.cancelled() => None,
+    /// Gives `true` once the approval is no longer pending, or `false` if the server closes first.
+    async fn stops_waiting(&self, id: &ApprovalId) -> bool {
+        let Tools { confirmations, closing, .. } = self.tools;
+        let ended = async {
+            while confirmations
+                .get(self.actor, id)
+                .await
+                .is_ok_and(|one| one.status == Status::Pending)
+            {
+                tokio::time::sleep(POLL).await;
+            }
+        };
+        closing.run_until_cancelled(ended).await.is_some()
+    }
+}
+
+/// A question that a client of an earlier revision is showing. It is taken down if no one waits for it.
+struct Dialog(Option<RequestHandle<RoleServer>>);
+
+impl Dialog {
+    async fn answer(&mut self) -> Said {
+        let Some(asked) = &mut self.0 else { return Said::Nothing };
+        let answer = (&mut asked.rx).await;
+        self.0 = None;
+        match answer {
+            Ok(Ok(ClientResult::ElicitResult(result))) => Said::of(&result),
+            _ => Said::Nothing,
+        }
+    }
+}
+
+impl Drop for Dialog {
+    fn drop(&mut self) {
+        if let (Some(asked), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
+            runtime.spawn(asked.cancel(Some("The call no longer waits for this answer.".into())));
         }
     }
 }

@@ -135,7 +135,6 @@ impl<H: ServerHandler> Handler<H> {
             name: &request.name,
             arguments,
             client,
-            cancellation: Some(&context.ct),
             feed: feed.as_ref(),
         };
         let mut answer = pin!(maybe_done(call.answer()));
@@ -239,7 +238,10 @@ impl<H: ServerHandler> ServerHandler for Handler<H> {
             caller.arguments.as_deref().ok_or_else(|| unreadable("the call is ambiguous"))?;
         let arguments = super::arguments::text(arguments);
         if !self.is_theirs(&request.name, &context).await {
-            return self.call_capability(&request, arguments, &caller, &context).await;
+            let call = self.call_capability(&request, arguments, &caller, &context);
+            // rmcp sends nothing for a request that was cancelled.
+            let cancelled = || Err(ErrorData::internal_error("The call was cancelled.", None));
+            return context.ct.run_until_cancelled(call).await.unwrap_or_else(cancelled);
         }
         if !arguments.is_empty() {
             request.arguments =

@@ -18,6 +18,7 @@ mod results;
 mod server;
 mod stdio;
 mod tools;
+mod verbatim;
 
 use capability_runtime::{Actor, Runtime, StoreError};
 pub use compose::Alone;

@@ -42,9 +42,13 @@ impl Modes {
 /// What the client reports of its user.
 #[derive(Clone, Copy)]
 pub(super) enum Said {
-    Accepted { confirmed: Option<bool> },
+    Accepted {
+        confirmed: Option<bool>,
+    },
     Declined,
     Nothing,
+    /// Nothing, before the approval was decided elsewhere or expired.
+    TooLate,
 }
 
 impl Said {

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::definition::WRAPPER;
-use super::question;
 use super::tools::{Definition, Era, Tools};
+use super::{question, verbatim};
 
 const PAGE: usize = 1000;
 const CURSOR: &str = "after:";
@@ -44,13 +44,11 @@ impl<'a> Page<'a> {
         Ok(Self::after(tools, actor, scope, era, cursor.strip_prefix(CURSOR).ok_or_else(unknown)?))
     }
 
-    /// A cursor names the last id that was listed, so it means the same on every replica.
     fn after(tools: &'a Tools, actor: &Actor, scope: &Scope, era: Era, id: &str) -> Self {
         let visible = tools.gateway.list(actor, scope);
-        let rest = &visible[visible.partition_point(|contract| contract.id() <= id)..];
-        let next = (rest.len() > PAGE).then(|| format!("{CURSOR}{}", rest[PAGE - 1].id()));
-        let mut definitions = Vec::with_capacity(rest.len().min(PAGE));
-        definitions.extend(rest.iter().take(PAGE).filter_map(|one| tools.definition(one, era)));
+        let (page, next) = cut(&visible, |contract| contract.id(), id);
+        let mut definitions = Vec::with_capacity(page.len());
+        definitions.extend(page.iter().filter_map(|contract| tools.definition(contract, era)));
         Self { definitions, next, era }
     }
 
@@ -81,6 +79,14 @@ impl<'a> Page<'a> {
         }
         out.extend_from_slice(b"]}}");
     }
+}
+
+/// The page of `sorted` that follows the id `after`, and the cursor of the next. A cursor names the last id
+/// that was listed, so it means the same on every replica.
+fn cut<'a, T>(sorted: &'a [T], id: fn(&T) -> &str, after: &str) -> (&'a [T], Option<String>) {
+    let rest = &sorted[sorted.partition_point(|item| id(item) <= after)..];
+    let (page, later) = rest.split_at(rest.len().min(PAGE));
+    (page, page.last().filter(|_| !later.is_empty()).map(|last| format!("{CURSOR}{}", id(last))))
 }
 
 /// What a `tools/call` is answered with.
@@ -187,9 +193,8 @@ impl Complete {
         let mut result = CallToolResult::success(written.content);
         result.is_error = Some(written.is_error);
         result.meta = written.meta;
-        // rmcp needs a `Value`. An output too deep to be one is still sent, as the text block.
         result.structured_content =
-            written.structured_content.and_then(|raw| serde_json::from_str(raw.get()).ok());
+            written.structured_content.map(|raw| verbatim::enclose(raw.get()));
         Ok(result)
     }
 }
@@ -235,4 +240,21 @@ pub(super) fn write_error(error: ErrorData, id: Option<RequestId>, out: &mut Vec
 pub(super) fn write_json(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
     let written = serde_json::to_writer(out, value);
     debug_assert!(written.is_ok(), "{written:?}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thousand_tools_are_one_page_and_more_follow_without_gap_or_overlap() {
+        let ids: Vec<_> = (0..2001).map(|number| format!("t{number:04}")).collect();
+        assert_eq!(cut(&ids[..1000], String::as_str, ""), (&ids[..1000], None));
+        assert_eq!(cut(&ids, String::as_str, ""), (&ids[..1000], Some("after:t0999".into())));
+        assert_eq!(
+            cut(&ids, String::as_str, "t0999"),
+            (&ids[1000..2000], Some("after:t1999".into()))
+        );
+        assert_eq!(cut(&ids, String::as_str, "t1999"), (&ids[2000..], None));
+    }
 }

@@ -7,6 +7,7 @@ use capability_runtime::Actor;
 use capability_runtime::approval::{ApprovalId, Status};
 use capability_tests::mcp::governance;
 use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt as _;
 
 use crate::wire::*;
 
@@ -244,4 +245,30 @@ async fn a_remote_form_counts_only_where_the_governance_trusts_it_and_only_from_
 
     let by_a_service = post(write_off(7)).set("x-user", "robot").to(&app.http()).await.json().await;
     assert_eq!(by_a_service["result"]["isError"], true);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_approval_given_elsewhere_ends_the_call_and_takes_its_question_down() {
+    let app = App::new();
+    let mut client = Pipe::open(app.server(), LEGACY, forms()).await;
+    question(&client.ask(write_off(7)).await);
+    let ada = Actor::user("ada");
+    let waiting = app.runtime.approvals().inbox(&ada, 1).await.unwrap();
+    app.runtime.approvals().approve(&waiting[0].id, &ada).await.unwrap();
+    let heard = client.hear_for(Duration::from_secs(5)).await;
+    assert!(heard.iter().any(|one| one["method"] == "notifications/cancelled"));
+    assert!(heard.iter().any(|one| one["result"]["structuredContent"]["id"] == 7));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_question_that_is_open_when_the_input_ends_leaves_the_approval_waiting() {
+    let mut client = Pipe::open(App::new().server(), LEGACY, forms()).await;
+    question(&client.ask(write_off(7)).await);
+    client.input.shutdown().await.unwrap();
+    let heard = client.hear().await;
+    assert_eq!(
+        said(heard.iter().find(|one| one["id"] == 1).unwrap())["status"],
+        "approval_required"
+    );
+    client.server.await.unwrap().unwrap();
 }

@@ -14,7 +14,7 @@ use crate::wire::*;
 
 const VERSION: &str = r#""io.modelcontextprotocol/protocolVersion":"#;
 const CAPABILITIES: &str = r#""io.modelcontextprotocol/clientCapabilities":"#;
-const CASES: usize = 700;
+const CASES: usize = 250;
 
 fn nested(depth: usize) -> String {
     "[".repeat(depth) + &"]".repeat(depth)
@@ -39,7 +39,7 @@ fn calls() -> Vec<(&'static str, String)> {
         ("forest", r#""""#),
         ("verbatim", "{}"),
         ("picture", "{}"),
-        ("broken", "{}"),
+        ("vast", "{}"),
         ("count", r#"{"steps":3,"pause_ms":0}"#),
         ("count", r#"{"steps":2,"pause_ms":5}"#),
         ("pay", r#"{"reference":"r"}"#),

@@ -204,3 +204,25 @@ async fn after_cancellation_nothing_is_sent_a_read_stops_and_a_write_finishes() 
         assert_eq!(app.books.history(), ["debit", "credit"]);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_integer_past_64_bits_is_exact_whichever_way_the_request_came() {
+    let (bare, wrapped) = (u128::MAX.to_string(), format!(r#"{{"result":{}}}"#, u128::MAX));
+    let holds = |text: &str, output: &str| {
+        assert!(text.contains(&format!(r#""structuredContent":{output},"#)), "{text}")
+    };
+    let vast = call("vast", json!({}));
+    for lane in [true, false] {
+        let app = App::new();
+        let server = || if lane { app.server() } else { app.server().without_fast_lane() };
+        let http = server().http(URL, identity()).unwrap();
+        holds(&Post::new(vast.clone()).to(&http).await.text().await, &bare);
+        let opened = Post::legacy(&initialize(LEGACY, &json!({}))).to(&http).await;
+        let in_session = Post::legacy(&vast).add("mcp-session-id", opened.header("mcp-session-id"));
+        holds(&in_session.to(&http).await.text().await, &wrapped);
+
+        let mut client = Pipe::open(server(), MODERN, json!({})).await;
+        client.send(vast.clone()).await;
+        holds(&client.lines(Duration::from_secs(1)).await[0], &bare);
+    }
+}

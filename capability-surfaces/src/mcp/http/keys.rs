@@ -142,10 +142,17 @@ impl Keys {
             Self::Fixed(set) => return Ok(set.clone()),
             Self::Published(published) => published,
         };
-        if let Some(set) = self.current().filter(|set| set.matching(header).next().is_some()) {
+        let with_key =
+            |age| published.younger_than(age).filter(|set| set.matching(header).next().is_some());
+        if let Some(set) = with_key(FRESH) {
             return Ok(set);
         }
-        let mut tried = published.tried.clone().lock_owned().await;
+        let mut tried = match (published.tried.clone().try_lock_owned(), with_key(STALE)) {
+            (Ok(tried), _) => tried,
+            // Another request is fetching. An issuer that hangs must not hold up all the rest.
+            (Err(_), Some(set)) => return Ok(set),
+            (Err(_), None) => published.tried.clone().lock_owned().await,
+        };
         if tried.is_none_or(|at| at.elapsed() >= PAUSE) {
             let published = published.clone();
             // In a task, so that a client which hangs up cannot abandon a fetch and start another.

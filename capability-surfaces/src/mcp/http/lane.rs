@@ -118,9 +118,7 @@ async fn call(
     feed: Option<&Feed>,
 ) -> Answer {
     let client = modern.map_or(Client::Legacy(None), |modes| Client::Modern { modes, said: None });
-    Call { tools, actor: &caller.actor, name, arguments, client, cancellation: None, feed }
-        .answer()
-        .await
+    Call { tools, actor: &caller.actor, name, arguments, client, feed }.answer().await
 }
 
 /// Progress as it comes, and then the answer.

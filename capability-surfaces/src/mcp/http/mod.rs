@@ -9,18 +9,19 @@ mod keys;
 mod lane;
 mod sessions;
 
+use std::borrow::Cow;
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use axum::body::{Body, Bytes};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::http::header::{self, HeaderValue};
 use axum::http::request::Parts;
 use axum::http::{Method, Request, StatusCode};
 use axum::response::Response;
 use capability_runtime::Scope;
 use futures_util::future::BoxFuture;
-use futures_util::{FutureExt as _, StreamExt as _};
+use futures_util::{FutureExt as _, StreamExt as _, TryStreamExt as _};
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, ServerHandler};
 
@@ -31,7 +32,7 @@ pub use self::identity::{Denial, Identity};
 use self::sessions::Sessions;
 use super::handler::{Caller, Handler};
 use super::tools::Tools;
-use super::{Error, Server, arguments, results};
+use super::{Error, Server, arguments, results, verbatim};
 use crate::body::BodyReader;
 
 impl<H: ServerHandler> Server<H> {
@@ -170,7 +171,7 @@ impl Http {
 
 impl<B> tower_service::Service<Request<B>> for Http
 where
-    B: axum::body::HttpBody<Data = Bytes, Error: Into<axum::BoxError>> + Send + 'static,
+    B: HttpBody<Data = Bytes, Error: Into<axum::BoxError>> + Send + 'static,
 {
     type Response = Response;
     type Error = Infallible;
@@ -213,11 +214,27 @@ impl Endpoint {
         if let Some(sessions) = &self.sessions {
             sessions.adopt(response.headers(), actor).await;
         }
-        if !never_ends {
-            return response;
+        let (parts, body) = response.into_parts();
+        // A JSON body is already whole, and keeps its length, as the lane's does.
+        if body.size_hint().exact().is_some() {
+            let whole = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
+            return Response::from_parts(parts, opened(whole).into());
         }
-        let closing = self.tools.closing.clone().cancelled_owned();
-        response.map(|events| Body::from_stream(events.into_data_stream().take_until(closing)))
+        // rmcp writes each event as one chunk.
+        let events = body.into_data_stream().map_ok(opened);
+        let body = if never_ends {
+            Body::from_stream(events.take_until(self.tools.closing.clone().cancelled_owned()))
+        } else {
+            Body::from_stream(events)
+        };
+        Response::from_parts(parts, body)
+    }
+}
+
+fn opened(message: Bytes) -> Bytes {
+    match verbatim::open(&message) {
+        Cow::Borrowed(_) => message,
+        Cow::Owned(opened) => opened.into(),
     }
 }
 
@@ -231,7 +248,7 @@ fn json(status: StatusCode, body: impl Into<Body>) -> Response {
 }
 
 /// Refuses a request whose id has not been read.
-fn refusal(status: StatusCode, message: impl Into<std::borrow::Cow<'static, str>>) -> Response {
+fn refusal(status: StatusCode, message: impl Into<Cow<'static, str>>) -> Response {
     let mut body = Vec::new();
     results::write_error(ErrorData::invalid_request(message, None), None, &mut body);
     json(status, body)

@@ -3,7 +3,7 @@
 use std::io;
 use std::pin::pin;
 use std::sync::{Arc, OnceLock};
-use std::task::{Context, Waker};
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use capability_runtime::{Actor, Runtime};
@@ -147,14 +147,6 @@ impl Shared {
             || peer.peer_info().is_some_and(|info| info.protocol_version.has_initialize());
         (request.modern.is_some() || shook_hands()).then_some(request)
     }
-
-    /// Sends a line of a call in the lane, unless the client cancels the call first.
-    async fn send(&self, cancellation: &CancellationToken, write: impl FnOnce(&mut Vec<u8>)) {
-        self.outbox.room().await;
-        if !cancellation.is_cancelled() {
-            self.outbox.post(write);
-        }
-    }
 }
 
 struct Reader {
@@ -162,7 +154,7 @@ struct Reader {
     to_rmcp: mpsc::Sender<ClientJsonRpcMessage>,
     places: Arc<Semaphore>,
     /// The lane's calls that did not end at once.
-    running: Vec<(RequestId, CancellationToken, JoinHandle<()>)>,
+    running: Vec<(RequestId, JoinHandle<()>)>,
     /// Whether the last request found no place.
     jammed: bool,
 }
@@ -203,8 +195,7 @@ impl Reader {
             return outbox.add(|out| page.write(&id, out));
         };
         let Some(place) = self.place(&id, arguments.len()).await else { return };
-        let token = CancellationToken::new();
-        let (shared, cancellation, own_id) = (self.shared.clone(), token.clone(), id.clone());
+        let shared = self.shared.clone();
         // The call may outlive the line that it came in.
         let (text, split) = ([name, arguments].concat(), name.len());
         let mut answer = Box::pin(async move {
@@ -215,40 +206,30 @@ impl Reader {
                 None => Client::Legacy(shared.peer.get()),
             };
             let Shared { tools, actor, .. } = &*shared;
-            let call = Call {
-                tools,
-                actor,
-                name,
-                arguments,
-                client,
-                cancellation: Some(&cancellation),
-                feed: feed.as_ref(),
-            };
+            let call = Call { tools, actor, name, arguments, client, feed: feed.as_ref() };
             let mut answer = pin!(maybe_done(call.answer()));
             loop {
                 match Feed::next(feed.as_ref(), answer.as_mut()).await {
                     Step::Done(answer) => return answer,
                     Step::Progress(report) => {
                         let report = ServerJsonRpcMessage::notification(*report);
-                        shared.send(&cancellation, |out| results::write_json(out, &report)).await;
+                        shared.outbox.send(|out| results::write_json(out, &report)).await;
                     }
                 }
             }
         });
         // Most calls end without waiting, and need no task. One that waits is polled again by its task.
-        if let std::task::Poll::Ready(answer) =
-            answer.as_mut().poll(&mut Context::from_waker(Waker::noop()))
-        {
+        if let Poll::Ready(answer) = answer.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
             return self.shared.outbox.add(|out| answer.write(&id, out));
         }
-        let (shared, cancellation) = (self.shared.clone(), token.clone());
+        let (outbox, own_id) = (self.shared.outbox.clone(), id.clone());
         let task = tokio::spawn(async move {
             let answer = answer.await;
-            shared.send(&cancellation, |out| answer.write(&own_id, out)).await;
+            outbox.send(|out| answer.write(&own_id, out)).await;
             drop(place);
         });
-        self.running.retain(|(.., task)| !task.is_finished());
-        self.running.push((id, token, task));
+        self.running.retain(|(_, task)| !task.is_finished());
+        self.running.push((id, task));
     }
 
     async fn pass_to_rmcp(&mut self, line: &[u8]) {
@@ -275,8 +256,8 @@ impl Reader {
                     let named = |id| cancelled.params.request_id.as_ref() == Some(id);
                     self.running
                         .iter()
-                        .filter(|(id, ..)| named(id))
-                        .for_each(|(_, token, _)| token.cancel());
+                        .filter(|(id, _)| named(id))
+                        .for_each(|(_, task)| task.abort());
                 }
             }
             // Nothing has been asked yet, and rmcp would end the connection over it.

@@ -43,7 +43,13 @@ impl Outbox {
         self.wake_writer();
     }
 
-    pub(super) fn is_full(&self) -> bool {
+    /// Adds a line from any task, once there is room for it.
+    pub(super) async fn send(&self, write: impl FnOnce(&mut Vec<u8>)) {
+        self.room().await;
+        self.post(write);
+    }
+
+    fn is_full(&self) -> bool {
         self.state.lock().unsent.len() >= FULL_BYTES
     }
 

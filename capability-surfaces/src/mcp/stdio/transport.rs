@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
 use super::outbox::Outbox;
+use crate::mcp::verbatim;
 
 pub(super) struct Transport {
     pub(super) inbox: mpsc::Receiver<ClientJsonRpcMessage>,
@@ -23,7 +24,8 @@ impl rmcp::transport::Transport<RoleServer> for Transport {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
         let outbox = self.outbox.clone();
-        let sent = serde_json::to_vec(&message).map(|line| outbox.post(|out| out.extend(line)));
+        let sent = serde_json::to_vec(&message)
+            .map(|line| outbox.post(|out| out.extend_from_slice(&verbatim::open(&line))));
         async move {
             outbox.room().await;
             sent
