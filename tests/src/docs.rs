@@ -9,6 +9,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     schemas: "docs/schemas.md",
+    mcp: "docs/mcp.md",
     policies: "docs/policies.md",
     testing: "docs/testing.md",
     attribute: "docs/attribute.md",
