@@ -91,7 +91,7 @@ impl Sessions {
             Ok(Err(_)) => "it panicked".to_owned(),
             Err(elapsed) => elapsed.to_string(),
         };
-        tracing::error!("the session resolver failed: {cause}");
+        capability_runtime::log::error(format_args!("the session resolver failed: {cause}"));
         Err(Refusal::unavailable("The session could not be checked. Try again shortly."))
     }
 }

@@ -165,7 +165,7 @@ fn refuse(error: ApprovalError) -> Refusal {
         }
         ApprovalError::EditRefused(failure) => (*failure).into(),
         private => {
-            tracing::error!("approvals are unavailable: {private}");
+            capability_runtime::log::error(format_args!("approvals are unavailable: {private}"));
             failure(Code::Unavailable, "Approvals are unavailable. Try again later.")
         }
     }

@@ -42,7 +42,7 @@ async fn id_in_path(request: &mut Parts) -> String {
 
 fn ok(body: &impl Serialize) -> Result<Response, Refusal> {
     let text = serde_json::to_string(body).map_err(|error| {
-        tracing::error!("a response does not serialize: {error}");
+        capability_runtime::log::error(format_args!("a response does not serialize: {error}"));
         Failure::new(Code::Internal, Stage::Result, "The answer could not be written.")
     })?;
     Ok(browser::json(StatusCode::OK, text))
