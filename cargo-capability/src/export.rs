@@ -1,5 +1,10 @@
 //! `export`: the contract, in the forms that other tools read.
 
+mod definitions;
+mod direct;
+mod openapi;
+mod typescript;
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -13,6 +18,10 @@ use crate::project::Source;
 enum Target {
     /// A reference manual of every capability.
     Markdown,
+    /// An OpenAPI 3.1 description of the routes for the application's own UI.
+    Openapi,
+    /// TypeScript types and a client for those routes.
+    Typescript,
 }
 
 #[derive(clap::Args)]
@@ -29,6 +38,8 @@ impl Export {
         let manifest = self.source.manifest()?;
         match self.format {
             Target::Markdown => output::print(&manual(&manifest))?,
+            Target::Openapi => output::print_json(&openapi::document(&manifest)?)?,
+            Target::Typescript => output::print(&typescript::module(&manifest)?)?,
         }
         Ok(ExitCode::SUCCESS)
     }
