@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 use std::ptr;
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::keyword::{Holds, Role, holds, role};
@@ -32,7 +33,9 @@ impl<'a> Document<'a> {
 
     /// What a `$ref` points at, if that is in this document.
     pub(super) fn resolve(self, reference: &Value) -> Option<&'a Value> {
-        self.root.pointer(reference.as_str()?.strip_prefix('#')?).filter(|_| !self.rebased)
+        let pointer =
+            percent_decode_str(reference.as_str()?.strip_prefix('#')?).decode_utf8().ok()?;
+        self.root.pointer(&pointer).filter(|_| !self.rebased)
     }
 
     /// What a schema that is only a reference stands for, so that every use of a definition is one question.
