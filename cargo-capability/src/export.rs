@@ -7,8 +7,10 @@ mod typescript;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
-use capability_runtime::manifest::Manifest;
+use anyhow::{Result, anyhow};
+use capability_runtime::manifest::{Entry, Manifest};
+use capability_runtime::{Contract, Surface};
+use serde_json::json;
 
 use crate::inspect;
 use crate::output::{self, Format};
@@ -16,6 +18,8 @@ use crate::project::Source;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Target {
+    /// The result of MCP's tools/list, for an actor from whom nothing is hidden.
+    Mcp,
     /// A reference manual of every capability.
     Markdown,
     /// An OpenAPI 3.1 description of the routes for the application's own UI.
@@ -37,12 +41,35 @@ impl Export {
     pub fn run(self) -> Result<ExitCode> {
         let manifest = self.source.manifest()?;
         match self.format {
+            Target::Mcp => {
+                let tools: Vec<_> = contracts(&manifest, Surface::Mcp)?
+                    .iter()
+                    .map(capability_surfaces::mcp::tool)
+                    .collect();
+                output::print_json(&json!({"tools": tools}))?;
+            }
             Target::Markdown => output::print(&manual(&manifest))?,
             Target::Openapi => output::print_json(&openapi::document(&manifest)?)?,
             Target::Typescript => output::print(&typescript::module(&manifest)?)?,
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// The contracts on one surface, so that its own code can present them as it does when it serves.
+fn contracts(manifest: &Manifest, surface: Surface) -> Result<Vec<Contract>> {
+    let contract = |entry: &Entry| {
+        entry.to_contract().map_err(|errors| {
+            let errors: Vec<_> = errors.iter().map(ToString::to_string).collect();
+            anyhow!("a schema of `{}` cannot be used: {}", entry.id, errors.join("; "))
+        })
+    };
+    manifest
+        .capabilities
+        .iter()
+        .filter(|entry| entry.expose.contains(&surface))
+        .map(contract)
+        .collect()
 }
 
 fn manual(manifest: &Manifest) -> String {

@@ -1,5 +1,6 @@
 //! The rules. Each looks for a narrow sign of a real fault, so that a finding is worth reading.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use capability_runtime::Surface;
@@ -200,22 +201,22 @@ fn unbounded_input(definition: &Definition<'_>, input: &[Field<'_>]) -> Option<S
             && is_page_size(field)
             && maximum(field).is_none_or(|most| most > LARGEST_PAGE)
         {
-            Some("sets a page size and has no real maximum")
+            Some("a page size with no real maximum")
         } else if definition.irreversible
             && field.takes_any("array", &["maxItems"])
             && !items_listed
         {
-            Some("has no maxItems, so one irreversible call can cover any number of things")
+            Some("a list with no maxItems on an irreversible call")
         } else {
-            (anything && !definition.read_only).then_some("takes any JSON at all")
+            (anything && !definition.read_only).then_some("any JSON at all")
         }
     };
-    let mut problems: Vec<_> = input
-        .iter()
-        .filter_map(|field| Some(format!("`{}` {}", field.path, problem(field)?)))
-        .collect();
-    problems.dedup();
-    (!problems.is_empty()).then(|| problems.join("; "))
+    let mut problems = BTreeMap::<_, BTreeSet<_>>::new();
+    for (field, problem) in input.iter().filter_map(|field| Some((field, problem(field)?))) {
+        problems.entry(problem).or_default().insert(format!("`{}`", field.path));
+    }
+    let line = |(problem, fields)| format!("{problem}: {}", Vec::from_iter(fields).join(", "));
+    (!problems.is_empty()).then(|| problems.into_iter().map(line).collect::<Vec<_>>().join("; "))
 }
 
 fn unbounded_output(definition: &Definition<'_>, input: &[Field<'_>]) -> Option<String> {

@@ -1,28 +1,30 @@
 //! Keeps other people's text from acting on whatever displays it.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
-
-/// Characters that move the cursor, reorder a line or take no room.
-#[expect(clippy::expect_used, reason = "the pattern is a literal, and tested")]
-static UNPRINTABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[\p{Cc}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]").expect("a valid pattern")
-});
+use capability_runtime::text::one_line;
 
 /// Untrusted text as one line that is safe at a terminal: control and invisible characters are spelt out.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    UNPRINTABLE.replace_all(text, |found: &Captures<'_>| found[0].escape_default().to_string())
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        text.into()
+    } else {
+        one_line(text, usize::MAX).into()
+    }
 }
 
 /// JSON text with the same meaning, in which no string holds such a character raw.
-pub(super) fn json(text: &str) -> Cow<'_, str> {
-    UNPRINTABLE.replace_all(text, |found: &Captures<'_>| match &found[0] {
+pub(super) fn json(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.split_inclusive(|_| true) {
         // A raw line break can only be layout.
-        "\n" => "\n".to_owned(),
-        other => other.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect(),
-    })
+        if character == "\n" || printable(character) == character {
+            safe += character;
+        } else {
+            safe.extend(character.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    safe
 }
 
 /// Untrusted text as one line of Markdown that makes no link, image, markup or table cell.

@@ -41,11 +41,23 @@ fn a_surface_shows_its_own_tools_and_their_size() {
 }
 
 #[test]
+fn the_mcp_export_is_a_tool_list_of_that_surface() {
+    let outcome = run("export --format mcp").exits(0, "");
+    let tools = outcome.json()["tools"].take();
+    assert_eq!(tools.as_array().unwrap().len(), 1);
+    assert_eq!(
+        (&tools[0]["name"], &tools[0]["annotations"]["destructiveHint"]),
+        (&json!("refund"), &json!(true))
+    );
+    assert_eq!(tools[0]["inputSchema"]["required"], json!(["order"]));
+}
+
+#[test]
 fn the_markdown_export_has_a_section_for_each_capability() {
     run("export --format markdown")
         .exits(0, "\n## list_orders\n")
         .exits(0, r"| note | string \| null, optional |");
-    run("export --format human").exits(2, "possible values: markdown");
+    run("export --format human").exits(2, "possible values: mcp, markdown");
 }
 
 #[test]
