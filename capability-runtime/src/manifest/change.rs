@@ -145,15 +145,11 @@ pub(super) fn guard<T: PartialOrd>(old: &T, new: &T) -> (Class, bool) {
 }
 
 /// Pairs up the items of two lists by key, in key order. Items that share a key pair up in order.
-pub(super) fn paired<'a, T, K: Ord>(
+pub(super) fn paired<'a, T: 'a, K: Ord + Clone>(
     old: impl IntoIterator<Item = &'a T>,
     new: impl IntoIterator<Item = &'a T>,
     key: impl Fn(&'a T) -> K,
-) -> Vec<(K, Option<&'a T>, Option<&'a T>)>
-where
-    T: 'a,
-    K: Clone,
-{
+) -> Vec<(K, Option<&'a T>, Option<&'a T>)> {
     let mut groups = std::collections::BTreeMap::<K, (Vec<&T>, Vec<&T>)>::new();
     old.into_iter().for_each(|item| groups.entry(key(item)).or_default().0.push(item));
     new.into_iter().for_each(|item| groups.entry(key(item)).or_default().1.push(item));

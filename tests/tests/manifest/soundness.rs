@@ -30,7 +30,13 @@ impl Dice {
     }
 
     fn named(&mut self, mut draw: impl FnMut(&mut Self) -> Value) -> Value {
-        NAMES.iter().filter_map(|name| (self.below(2) == 0).then(|| (*name, draw(self)))).collect()
+        let mut object = json!({});
+        for name in NAMES {
+            if self.below(2) == 0 {
+                object[name] = draw(self);
+            }
+        }
+        object
     }
 
     fn value(&mut self, depth: usize) -> Value {
