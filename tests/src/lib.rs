@@ -4,3 +4,4 @@
 mod docs;
 pub mod mcp;
 pub mod places;
+pub mod providers;

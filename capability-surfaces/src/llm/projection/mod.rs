@@ -8,6 +8,8 @@ mod limits;
 mod loose;
 mod order;
 mod strict;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 

@@ -89,7 +89,9 @@ impl Projector<'_> {
         let mut keywords =
             schema.as_object().cloned().ok_or_else(|| Obstacle::at(path, FREE_FORM))?;
         keywords.remove("$defs");
-        if let Some(keyword) = UNSUPPORTED.iter().find(|keyword| keywords.contains_key(**keyword)) {
+        // On a scalar, such as `not` on a non-zero integer, it is one more constraint to put into words.
+        let unsupported = UNSUPPORTED.iter().find(|keyword| keywords.contains_key(**keyword));
+        if let Some(keyword) = unsupported.filter(|_| !is_bare_scalar(schema)) {
             return Err(Obstacle::at(path, format!("`{keyword}` has no strict form")));
         }
         let choice = ["$ref", "anyOf", "oneOf"].map(|keyword| keywords.remove(keyword));
@@ -263,14 +265,14 @@ fn narrowed(keywords: &Map<String, Value>, kind: &str) -> Value {
 
 /// Lets a projected schema take null too.
 fn nullable(mut schema: Value) -> Value {
-    let null = json!({ "type": "null" });
+    let or_null = json!({ "type": "null" });
     if is_bare_scalar(&schema) {
         schema["type"] = json!([types(&schema), vec!["null"]].concat());
     } else if let Some(Value::Array(branches)) = schema.get_mut("anyOf") {
-        branches.push(null);
+        branches.push(or_null);
     } else if let Value::Object(keywords) = &mut schema {
         let mut union = take(keywords, &["title", "description"]);
-        union.insert("anyOf".to_owned(), json!([keywords, null]));
+        union.insert("anyOf".to_owned(), json!([keywords, or_null]));
         *keywords = union;
     }
     schema
