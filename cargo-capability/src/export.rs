@@ -10,11 +10,12 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 use capability_runtime::manifest::{Entry, Manifest};
 use capability_runtime::{Contract, Surface};
+use capability_surfaces::llm::Provider;
 use serde_json::json;
 
-use crate::inspect;
 use crate::output::{self, Format};
 use crate::project::Source;
+use crate::{inspect, providers};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Target {
@@ -22,6 +23,14 @@ enum Target {
     Mcp,
     /// A reference manual of every capability.
     Markdown,
+    /// The `ai_sdk` tools, for OpenAI's Chat Completions.
+    OpenaiChat,
+    /// The `ai_sdk` tools, for OpenAI's Responses.
+    OpenaiResponses,
+    /// The `ai_sdk` tools, for Anthropic's Messages.
+    Anthropic,
+    /// The `ai_sdk` tools, as Gemini's function declarations.
+    Gemini,
     /// An OpenAPI 3.1 description of the routes for the application's own UI.
     Openapi,
     /// TypeScript types and a client for those routes.
@@ -49,6 +58,10 @@ impl Export {
                 output::print_json(&json!({"tools": tools}))?;
             }
             Target::Markdown => output::print(&manual(&manifest))?,
+            Target::OpenaiChat => providers::export(&manifest, Provider::OpenAiChat)?,
+            Target::OpenaiResponses => providers::export(&manifest, Provider::OpenAiResponses)?,
+            Target::Anthropic => providers::export(&manifest, Provider::Anthropic)?,
+            Target::Gemini => providers::export(&manifest, Provider::Gemini)?,
             Target::Openapi => output::print_json(&openapi::document(&manifest)?)?,
             Target::Typescript => output::print(&typescript::module(&manifest)?)?,
         }
@@ -57,7 +70,7 @@ impl Export {
 }
 
 /// The contracts on one surface, so that its own code can present them as it does when it serves.
-fn contracts(manifest: &Manifest, surface: Surface) -> Result<Vec<Contract>> {
+pub fn contracts(manifest: &Manifest, surface: Surface) -> Result<Vec<Contract>> {
     let contract = |entry: &Entry| {
         entry.to_contract().map_err(|errors| {
             let errors: Vec<_> = errors.iter().map(ToString::to_string).collect();

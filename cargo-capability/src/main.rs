@@ -7,6 +7,7 @@ mod inspect;
 mod lint;
 mod output;
 mod project;
+mod providers;
 mod tokens;
 
 use std::process::ExitCode;

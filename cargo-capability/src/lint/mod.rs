@@ -57,6 +57,14 @@ impl Lint {
             }
         };
         let mut findings = rules::check(&Definition::all(&listing));
+        if let Listing::Manifest(manifest) = &listing {
+            findings.extend(crate::providers::not_strict(manifest)?.map(|(id, message)| Finding {
+                rule: Rule::NotStrict,
+                capability: Some(id),
+                message,
+                reason: None,
+            }));
+        }
         for finding in &mut findings {
             finding.reason = allowances
                 .iter()

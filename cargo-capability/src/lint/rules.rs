@@ -34,12 +34,14 @@ pub enum Rule {
     Unexposed,
     LongName,
     OversizedCatalogue,
+    NotStrict,
 }
 
 impl Rule {
-    /// Whether its findings are only suggestions. Most 64-bit ids never grow large, so that rule fails nothing.
+    /// Whether its findings are only suggestions. Most 64-bit ids never grow large, and a tool that is not
+    /// strict is validated all the same, so those rules fail nothing.
     pub fn only_suggests(self) -> bool {
-        self == Self::WideId
+        matches!(self, Self::WideId | Self::NotStrict)
     }
 }
 

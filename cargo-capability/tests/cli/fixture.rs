@@ -29,7 +29,7 @@ async fn draft() -> Result<u32> {
 
 /// A manifest that allows `pending` waiting approvals, so that more of them is widening.
 pub fn manifest(pending: usize) -> String {
-    let governance = Governance::new(capabilities![crate])
+    let governance = Governance::new(capabilities![self])
         .hide("staff-only", |actor, _| !actor.has_role("staff"));
     Manifest::of(governance.max_pending_approvals(pending)).unwrap().to_json()
 }

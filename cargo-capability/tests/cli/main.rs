@@ -7,4 +7,5 @@ mod drift;
 mod fixture;
 mod init;
 mod lint;
+mod providers;
 mod views;
