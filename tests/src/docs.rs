@@ -8,6 +8,7 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    models: "docs/models.md",
     schemas: "docs/schemas.md",
     mcp: "docs/mcp.md",
     policies: "docs/policies.md",
