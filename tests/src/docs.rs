@@ -11,6 +11,7 @@ pages! {
     models: "docs/models.md",
     schemas: "docs/schemas.md",
     mcp: "docs/mcp.md",
+    http: "docs/http.md",
     policies: "docs/policies.md",
     testing: "docs/testing.md",
     attribute: "docs/attribute.md",

@@ -40,7 +40,7 @@ struct Storage {
     /// Where approvals and the audit are kept: local:NAME, sqlite:PATH, postgres://… or memory:.
     #[arg(long, value_name = "URL", default_value = "local:invoices")]
     store: String,
-    /// The ledger's file [default: beside a SQLite store; else in your data directory; none for memory:]
+    /// The ledger's file [default: PATH.ledger for sqlite:PATH, a temporary one for memory:, else in your data directory]
     #[arg(long, value_name = "PATH")]
     ledger: Option<PathBuf>,
 }
@@ -62,7 +62,7 @@ async fn main() -> Result<()> {
 impl Storage {
     async fn open(&self) -> Result<Builder> {
         let store = Store::open(&self.store).await?;
-        let ledger = match self.ledger_file()? {
+        let ledger = match self.ledger_file(&store)? {
             Some(file) => Ledger::open(&file)
                 .await
                 .with_context(|| format!("cannot open the ledger {}", file.display()))?,
@@ -72,13 +72,13 @@ impl Storage {
     }
 
     /// The ledger lasts as long as the store, so that the audit always describes the books beside it.
-    fn ledger_file(&self) -> Result<Option<PathBuf>> {
-        let name = match self.store.split_once(':') {
+    fn ledger_file(&self, store: &Store) -> Result<Option<PathBuf>> {
+        let name = match store.url().and_then(|url| url.split_once(':')) {
             _ if self.ledger.is_some() => return Ok(self.ledger.clone()),
-            Some(("memory", _)) => return Ok(None),
+            None => return Ok(None),
             Some(("sqlite", path)) => return Ok(Some(format!("{path}.ledger").into())),
             Some(("local", name)) => name,
-            _ => "postgres",
+            Some(_) => "postgres",
         };
         let data =
             dirs::data_local_dir().context("there is no data directory; pass --ledger PATH")?;

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use super::{LARGEST_AMOUNT, check_revision, find_customer, find_invoice, find_pending};
 use crate::ledger::{Cents, Invoice, InvoicePage, InvoiceQuery, Ledger};
 
-/// List invoices, filtered and sorted. By default the longest overdue come first.
+/// List invoices, filtered and sorted. By default the earliest due date comes first.
 #[capability(
     side_effect = "read",
     risk = "low",
