@@ -7,7 +7,31 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection};
 pub enum Place {
     Memory(Store),
     Sqlite(tempfile::TempDir),
-    Postgres(String),
+    Postgres(Schema),
+}
+
+/// A schema of its own on the test server, which is dropped with this.
+pub struct Schema(pub String);
+
+impl Drop for Schema {
+    fn drop(&mut self) {
+        let sql = format!("SET lock_timeout = '5s'; DROP SCHEMA {} CASCADE", self.0);
+        // The test's runtime cannot be waited on from here, and a schema left behind fails no test.
+        let cleaning = std::thread::spawn(|| {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+            runtime.block_on(on_server(sql))
+        });
+        _ = cleaning.join();
+    }
+}
+
+pub fn postgres_server() -> String {
+    std::env::var("CAPABILITY_TEST_POSTGRES").expect("CAPABILITY_TEST_POSTGRES names a Postgres server")
+}
+
+async fn on_server(sql: String) -> sqlx::Result<()> {
+    let mut connection = PgConnection::connect(&postgres_server()).await?;
+    sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await.map(drop)
 }
 
 impl Place {
@@ -19,26 +43,21 @@ impl Place {
         Self::Sqlite(tempfile::tempdir().unwrap())
     }
 
-    /// A new database on the server that `CAPABILITY_TEST_POSTGRES` names.
     pub async fn postgres() -> Self {
-        let server = std::env::var("CAPABILITY_TEST_POSTGRES")
-            .expect("CAPABILITY_TEST_POSTGRES names a Postgres server");
         let name = format!("test_{}", uuid::Uuid::new_v4().simple());
-        let mut connection = PgConnection::connect(&server).await.unwrap();
-        sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}")))
-            .execute(&mut connection)
-            .await
-            .unwrap();
-        let mut url = reqwest::Url::parse(&server).unwrap();
-        url.set_path(&name);
-        Self::Postgres(url.into())
+        on_server(format!("CREATE SCHEMA {name}")).await.unwrap();
+        Self::Postgres(Schema(name))
     }
 
     pub fn url(&self) -> String {
         match self {
             Self::Memory(_) => "memory:".into(),
             Self::Sqlite(folder) => format!("sqlite:{}", folder.path().join("store.db").display()),
-            Self::Postgres(url) => url.clone(),
+            Self::Postgres(Schema(name)) => {
+                let mut url = reqwest::Url::parse(&postgres_server()).unwrap();
+                url.query_pairs_mut().append_pair("options[search_path]", name);
+                url.into()
+            }
         }
     }
 

@@ -230,6 +230,11 @@ pub(super) fn unavailable(error: impl std::fmt::Display) -> StoreError {
     StoreError::Unavailable(error.to_string())
 }
 
+/// The database's own words, without the driver's around them.
+pub(super) fn failed(error: sqlx::Error) -> StoreError {
+    error.as_database_error().map_or_else(|| unavailable(&error), |it| unavailable(it.message()))
+}
+
 /// [`Driver::run`] for either of sqlx's drivers.
 pub(super) async fn run<'c, DB>(
     connection: impl sqlx::Executor<'c, Database = DB>,
@@ -257,7 +262,7 @@ where
             row.try_get_unchecked(column).map(Value::Bytes)
         }
     };
-    let rows = query.fetch_all(connection).await.map_err(unavailable)?;
+    let rows = query.fetch_all(connection).await.map_err(failed)?;
     let row = |row: DB::Row| (0..row.len()).map(|at| value(&row, at)).collect::<sqlx::Result<_>>();
     rows.into_iter().map(|it| row(it).map(Row).map_err(|_| damaged("a row"))).collect()
 }

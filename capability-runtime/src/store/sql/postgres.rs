@@ -9,7 +9,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{AssertSqlSafe, ConnectOptions as _, Executor as _, PgConnection, PgPool};
 
 use super::database::{
-    self, Connection, Database, Dialect, Driver, Row, STATEMENT_CACHE, Value, unavailable,
+    self, Connection, Database, Dialect, Driver, Row, STATEMENT_CACHE, Value, failed, unavailable,
 };
 use crate::StoreError;
 use crate::store::backend::Pending;
@@ -126,7 +126,7 @@ impl<C: DerefMut<Target = PgConnection> + Send + 'static> Driver for Link<C> {
 
     fn script(&mut self, sql: String) -> Pending<'_, ()> {
         let running = self.0.execute(sqlx::raw_sql(AssertSqlSafe(sql)));
-        Box::pin(async { running.await.map(drop).map_err(unavailable) })
+        Box::pin(async { running.await.map(drop).map_err(failed) })
     }
 
     fn run(&mut self, sql: String, values: Vec<Value>) -> Pending<'_, Vec<Row>> {

@@ -13,7 +13,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions as _, Connection as _, Executor as _};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::database::{
-    self, Connection, Database, Dialect, Driver, Row, STATEMENT_CACHE, Value, unavailable,
+    self, Connection, Database, Dialect, Driver, Row, STATEMENT_CACHE, Value, failed, unavailable,
 };
 use crate::StoreError;
 use crate::store::backend::Pending;
@@ -221,7 +221,7 @@ impl Driver for Link {
                     Err(error) if is_busy(&error) && start.elapsed() < BUSY_TIMEOUT => {
                         tokio::time::sleep(Duration::from_millis(5)).await;
                     }
-                    result => return result.map(drop).map_err(unavailable),
+                    result => return result.map(drop).map_err(failed),
                 }
             }
         })

@@ -12,10 +12,11 @@ use super::chain::{self, ChainKey, Link};
 use super::database::{Connection, Database, unavailable};
 use super::packed::Packed;
 use super::queue::{Batch, Queue};
+use super::schema::KEY_NEEDED;
 use super::{load, save};
-use crate::StoreError;
 use crate::store::rules::{Answer, Rules, Write};
 use crate::store::tables::Changes;
+use crate::{StoreError, log};
 
 /// When a connection that has gone silent is given up.
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -50,12 +51,12 @@ impl Writer {
                 };
                 tokio::select! {
                     () = writer.run(&queue) => {}
-                    () = too_late => tracing::error!(
-                        records = queue.unwritten(),
-                        outcomes = queue.unanswered(),
-                        "the store was dropped while it could not be written; those calls stay unresolved \
-                         and those records are lost",
-                    ),
+                    () = too_late => log::error(format_args!(
+                        "the store was dropped while it could not be written: {} records are lost, \
+                         and up to {} calls stay unresolved",
+                        queue.unwritten(),
+                        queue.unanswered(),
+                    )),
                 }
                 drop(writer);
             });
@@ -85,7 +86,7 @@ impl Writer {
                 Ok(None) => queue.thin(&mut batch),
                 Err(error) => {
                     if failure.as_ref() != Some(&error) {
-                        tracing::error!(%error, "cannot write to the store; effects are refused until it is back");
+                        log::error(format_args!("effects are refused for as long as {error}"));
                     }
                     queue.give_up(&mut batch.callers, &error);
                     if self.in_doubt.is_none() {
@@ -128,7 +129,7 @@ impl Writer {
         queued: &Packed,
         writes: &[Option<Write>],
     ) -> Result<Option<Vec<Answer>>, StoreError> {
-        let key = self.key.as_ref().ok_or(super::schema::KEY_NEEDED)?;
+        let key = self.key.as_ref().ok_or(KEY_NEEDED)?;
         let mut connection = match self.connection.take() {
             Some(connection) => connection,
             None => self.database.connect().await?,

@@ -1,0 +1,186 @@
+//! A store that fails, hangs or loses an answer.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use capability_runtime::audit::Event;
+use capability_runtime::call::Invocation;
+use capability_runtime::{Actor, Code, Stage, Store};
+use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
+use tokio::net::{TcpListener, TcpStream};
+
+use crate::application::{Application, entries, events};
+use crate::site::Site;
+
+on_both_databases! {
+    while_writes_fail_effects_are_refused_and_afterwards_nothing_is_lost,
+    a_full_queue_refuses_reads_rather_than_drop_their_records,
+    an_effect_refused_while_the_store_hangs_is_not_left_open,
+}
+
+const BREAK: &str = "ALTER TABLE capability_audit_terms RENAME TO away";
+const MEND: &str = "ALTER TABLE away RENAME TO capability_audit_terms";
+
+async fn while_writes_fail_effects_are_refused_and_afterwards_nothing_is_lost(site: &Site) {
+    let application = Application::at(&site.url).await;
+    let during = async {
+        application.world.started.notified().await;
+        site.execute(BREAK).await;
+        application.world.go_on.notify_one();
+        application.call("look").await.unwrap();
+        application.call("count").await.unwrap_err()
+    };
+    let (was_running, refused) = tokio::join!(application.call("dawdle"), during);
+    was_running.unwrap();
+    assert_eq!((refused.code(), refused.stage()), (Some(Code::Unavailable), Stage::Record));
+    assert_eq!(application.world.writes(), 0);
+
+    site.execute(MEND).await;
+    application.call("count").await.unwrap();
+    let entries = entries(application.store()).await;
+    let mut seen: Vec<_> =
+        entries.iter().map(|it| (&*it.record.capability, it.record.event)).collect();
+    seen.sort();
+    let expected = [
+        ("count", Event::Started),
+        ("count", Event::Succeeded),
+        ("count", Event::Refused),
+        ("dawdle", Event::Started),
+        ("dawdle", Event::Succeeded),
+        ("look", Event::Succeeded),
+    ];
+    assert_eq!(seen, expected);
+    assert_eq!(application.store().audit().unresolved().await.unwrap(), []);
+    assert!(application.store().audit().verify().await.unwrap().is_intact());
+}
+
+async fn a_full_queue_refuses_reads_rather_than_drop_their_records(site: &Site) {
+    let application = Application::at(&site.url).await;
+    site.execute(BREAK).await;
+    let mut answered = 0;
+    while application.call("look").await.is_ok() {
+        answered += 1;
+        assert!(answered <= 8192, "the queue is bounded");
+    }
+    site.execute(MEND).await;
+    application.store().flush().await.unwrap();
+    application.call("look").await.unwrap();
+    assert_eq!(application.store().audit().verify().await.unwrap().records, answered + 1);
+}
+
+async fn an_effect_refused_while_the_store_hangs_is_not_left_open(site: &Site) {
+    let application = Application::at(&site.url).await;
+    let keyed = || Invocation::new(Actor::user("ada"), "count", "{}").idempotency_key("once");
+    let mut holder = site.connect().await;
+    holder.execute("BEGIN; UPDATE capability_secret SET secret = secret").await;
+    if site.schema().is_some() {
+        holder.execute("LOCK TABLE capability_audit_blocks IN EXCLUSIVE MODE").await;
+    }
+    assert_eq!(application.send(keyed()).await.unwrap_err().code(), Some(Code::Unavailable));
+    holder.execute("COMMIT").await;
+
+    // The intent that was under way now commits, and is undone.
+    application.store().flush().await.unwrap();
+    assert_eq!(application.store().audit().unresolved().await.unwrap(), []);
+    assert!(!application.send(keyed()).await.unwrap().replayed);
+    assert_eq!(application.world.writes(), 1);
+}
+
+/// Relays to the site's Postgres. Once armed, it hangs up at the next `COMMIT`, before or after passing it on.
+async fn relay(site: &Site, passes_commit: bool) -> (String, Arc<AtomicBool>) {
+    let mut url: reqwest::Url = site.url.parse().unwrap();
+    let server = (url.host_str().unwrap().to_owned(), url.port().unwrap_or(5432));
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    url.set_host(Some("127.0.0.1")).unwrap();
+    url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
+    url.query_pairs_mut().append_pair("sslmode", "disable");
+
+    let armed = Arc::new(AtomicBool::new(false));
+    let pass = async move |mut client: TcpStream, armed: Arc<AtomicBool>| -> std::io::Result<()> {
+        let mut server = TcpStream::connect(server).await?;
+        let (mut up, mut down) = (vec![0; 1 << 16], vec![0; 1 << 16]);
+        loop {
+            tokio::select! {
+                read = client.read(&mut up) => {
+                    let sent = &up[..read?];
+                    if sent.ends_with(b"COMMIT\0") && armed.swap(false, Ordering::SeqCst) {
+                        return server.write_all(if passes_commit { sent } else { &[] }).await;
+                    }
+                    if sent.is_empty() {
+                        return Ok(());
+                    }
+                    server.write_all(sent).await?;
+                }
+                read = server.read(&mut down) => match read? {
+                    0 => return Ok(()),
+                    read => client.write_all(&down[..read]).await?,
+                }
+            }
+        }
+    };
+    let trigger = Arc::clone(&armed);
+    tokio::spawn(async move {
+        while let Ok((client, _)) = listener.accept().await {
+            let (pass, armed) = (pass.clone(), Arc::clone(&armed));
+            tokio::spawn(async move { pass(client, armed).await });
+        }
+    });
+    (url.into(), trigger)
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres"]
+async fn a_postgres_commit_whose_answer_is_lost_is_written_exactly_once() {
+    for passes_commit in [true, false] {
+        let site = Site::postgres().await;
+        let (url, armed) = relay(&site, passes_commit).await;
+        let application = Application::at(&url).await;
+        armed.store(true, Ordering::SeqCst);
+        let keyed = Invocation::new(Actor::user("ada"), "count", "{}").idempotency_key("once");
+        application.send(keyed).await.unwrap();
+        assert!(!armed.load(Ordering::SeqCst), "a commit was cut");
+        assert_eq!(application.world.writes(), 1);
+        drop(application);
+
+        let store = Store::open(&site.url).await.unwrap();
+        assert_eq!(events(&store).await, [Event::Started, Event::Succeeded]);
+        assert!(store.audit().verify().await.unwrap().is_intact());
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_postgres_replica_does_not_wait_for_anothers_chain_and_a_tail_sees_the_late_commit() {
+    let site = Site::postgres().await;
+    let (slow, quick) = (Application::at(&site.url).await, Application::at(&site.url).await);
+    let mut tail = quick.store().audit().tail(Default::default()).await.unwrap();
+    // The first chain's commits stall, with their ids already chosen, while this lock is held.
+    let mut holder = site.connect().await;
+    let lock = fastrand::i32(1..);
+    holder
+        .execute(&format!(
+            "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql
+                 AS 'BEGIN PERFORM pg_advisory_xact_lock({lock}); RETURN NEW; END';
+             CREATE TRIGGER stall BEFORE UPDATE ON capability_audit_chains
+                 FOR EACH ROW WHEN (NEW.chain = 0) EXECUTE FUNCTION stall();
+             SELECT pg_advisory_lock({lock})"
+        ))
+        .await;
+    let early = slow.call("look").await.unwrap().call_id;
+    let stalled =
+        format!("SELECT int8send(count(*)) FROM pg_locks WHERE objid = {lock} AND NOT granted");
+    while site.bytes(&stalled).await == [0; 8] {}
+
+    quick.call("count").await.unwrap();
+    let overtakers = tail.next().await.unwrap();
+    assert_eq!(overtakers.len(), 2);
+    drop(holder);
+    let late = tail.next().await.unwrap();
+    assert_eq!(late.iter().map(|entry| entry.record.call_id).collect::<Vec<_>>(), [early]);
+    assert!(late[0].position < overtakers[0].position);
+
+    assert_eq!(quick.store().audit().verify().await.unwrap().records, 3);
+    let pruned = quick.store().operator().prune(jiff::Timestamp::now(), "olga").await.unwrap();
+    assert_eq!((pruned.records, pruned.broken), (3, None));
+    assert!(quick.store().audit().verify().await.unwrap().is_intact());
+}
