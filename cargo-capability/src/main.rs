@@ -5,6 +5,7 @@ mod export;
 mod fields;
 mod inspect;
 mod lint;
+mod operate;
 mod output;
 mod project;
 mod providers;
@@ -41,6 +42,10 @@ enum Command {
     Lint(lint::Lint),
     /// Write the contracts in a form that another tool reads.
     Export(export::Export),
+    /// See and decide the calls that wait for a person, with the authority of the store's owner.
+    Approvals(operate::Approvals),
+    /// Read, check and tend the record of calls, with the authority of the store's owner.
+    Audit(operate::Audit),
     /// Print a shell's completion script.
     Completions { shell: clap_complete::Shell },
 }
@@ -55,6 +60,8 @@ fn run(command: Command, format: Format) -> Result<ExitCode> {
         Command::Diff(diff) => diff.run(format),
         Command::Lint(lint) => lint.run(format),
         Command::Export(export) => export.run(),
+        Command::Approvals(approvals) => approvals.run(format),
+        Command::Audit(audit) => audit.run(format),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut grammar(), "cargo-capability", &mut script);

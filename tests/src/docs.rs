@@ -9,6 +9,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     models: "docs/models.md",
+    operating: "docs/operating.md",
     schemas: "docs/schemas.md",
     mcp: "docs/mcp.md",
     http: "docs/http.md",

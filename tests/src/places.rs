@@ -26,7 +26,8 @@ impl Drop for Schema {
 }
 
 pub fn postgres_server() -> String {
-    std::env::var("CAPABILITY_TEST_POSTGRES").expect("CAPABILITY_TEST_POSTGRES names a Postgres server")
+    std::env::var("CAPABILITY_TEST_POSTGRES")
+        .expect("CAPABILITY_TEST_POSTGRES names a Postgres server")
 }
 
 async fn on_server(sql: String) -> sqlx::Result<()> {

@@ -15,6 +15,7 @@ pub(crate) enum Write {
     Begin(Box<Intent>),
     Finish(Box<Outcome>),
     /// Undoes an intent that committed after its caller had given up, and so never ran.
+    #[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), allow(dead_code))]
     Abandon(CallId),
     Resolve(Box<Settlement>),
     Request {

@@ -3,14 +3,13 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use capability_runtime::{CallId, Digest, Preview, Store, Timestamp};
 use capability_runtime::approval::{Approval, ApprovalQuery, Decided, Proposal, Status};
+use capability_runtime::{CallId, Digest, Preview, Store, Timestamp};
 use serde_json::value::RawValue;
 
 use super::{Target, time};
 use crate::output::{self, BOLD, Format, Table, printable};
 
-/// See and decide the calls that wait for a person, with the authority of the store's owner.
 #[derive(clap::Args)]
 pub struct Approvals {
     #[command(flatten)]
@@ -68,7 +67,8 @@ enum Command {
 
 impl Approvals {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        self.target.run(async |store| self.command.run(store, format).await.map(|()| ExitCode::SUCCESS))
+        self.target
+            .run(async |store| self.command.run(store, format).await.map(|()| ExitCode::SUCCESS))
     }
 }
 
@@ -78,12 +78,15 @@ impl Command {
         let approval = match self {
             Self::List { status, all, requester, after, limit } => {
                 let (status, before) = (Some(status).filter(|_| !all), after.map(Into::into));
-                let query = ApprovalQuery { status, requester, gate: None, before, limit: limit.into() };
+                let query =
+                    ApprovalQuery { status, requester, gate: None, before, limit: limit.into() };
                 return list(&operator.approvals(query.clone()).await?, &query, format);
             }
             Self::Show { id } => operator.approval(&id.into()).await?,
             Self::Approve { id, actor } => operator.approve(&id.into(), &actor).await?,
-            Self::Reject { id, actor, reason } => operator.reject(&id.into(), &actor, reason.as_deref()).await?,
+            Self::Reject { id, actor, reason } => {
+                operator.reject(&id.into(), &actor, reason.as_deref()).await?
+            }
         };
         match format {
             Format::Json => output::print_json(&Shown::of(&approval)),
@@ -96,7 +99,8 @@ fn list(approvals: &[Approval], query: &ApprovalQuery, format: Format) -> Result
     if format == Format::Json {
         return output::print_json(&approvals.iter().map(Shown::of).collect::<Vec<_>>());
     }
-    let mut table = Table::new(["ID", "STATUS", "GATE", "REQUESTER", "CAPABILITY", "EXPIRES", "SUMMARY"]);
+    let mut table =
+        Table::new(["ID", "STATUS", "GATE", "REQUESTER", "CAPABILITY", "EXPIRES", "SUMMARY"]);
     for approval in approvals {
         table.row([
             approval.id.as_str(),
@@ -111,7 +115,9 @@ fn list(approvals: &[Approval], query: &ApprovalQuery, format: Format) -> Result
     let closing = match (approvals.last(), query.status) {
         (None, None) => "No approvals.".to_owned(),
         (None, Some(status)) => format!("No {status} approvals."),
-        (Some(last), _) if approvals.len() == query.limit => format!("For more, add `--after {}`.", last.id),
+        (Some(last), _) if approvals.len() == query.limit => {
+            format!("For more, add `--after {}`.", last.id)
+        }
         (Some(_), _) => return output::print(&table.render(format)),
     };
     output::print(&output::paragraphs(table.render(format), &closing, format))
@@ -144,7 +150,10 @@ fn details(approval: &Approval) -> String {
         facts.extend(decided.reason.iter().map(|reason| ("Reason", reason.clone())));
     }
     facts.extend(approval.used_by_call.map(|call| ("Ran as call", call.to_string())));
-    facts.iter().map(|(name, value)| format!("{BOLD}{name:12}{BOLD:#} {}\n", printable(value))).collect()
+    facts
+        .iter()
+        .map(|(name, value)| format!("{BOLD}{name:12}{BOLD:#} {}\n", printable(value)))
+        .collect()
 }
 
 /// An approval as JSON, with its secrets masked.

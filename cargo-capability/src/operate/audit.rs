@@ -3,7 +3,9 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use capability_runtime::audit::{AuditQuery, Finding, Order, Position, Record, Unresolved, Verification};
+use capability_runtime::audit::{
+    AuditQuery, Finding, Order, Position, Record, Unresolved, Verification,
+};
 use capability_runtime::{CallId, Store, Timestamp};
 use clap::value_parser;
 use serde::Serialize;
@@ -14,7 +16,6 @@ use crate::output::{self, Format, RED, Table, count};
 
 const MAX_LIMIT: i64 = AuditQuery::MAX_LIMIT as i64;
 
-/// Read, check and tend the record of calls, with the authority of the store's owner.
 #[derive(clap::Args)]
 pub struct Audit {
     #[command(flatten)]
@@ -106,13 +107,25 @@ impl Command {
         match self {
             Self::List { filter, oldest_first, after, limit } => {
                 let order = if oldest_first { Order::OldestFirst } else { Order::NewestFirst };
-                records::list(&audit, AuditQuery { after, ..filter.query(order, limit.into()) }, format).await?;
+                records::list(
+                    &audit,
+                    AuditQuery { after, ..filter.query(order, limit.into()) },
+                    format,
+                )
+                .await?;
             }
             Self::Tail { filter, follow, limit } => {
-                records::tail(&audit, filter.query(Order::NewestFirst, limit.into()), follow, format).await?;
+                records::tail(
+                    &audit,
+                    filter.query(Order::NewestFirst, limit.into()),
+                    follow,
+                    format,
+                )
+                .await?;
             }
             Self::Export { filter } => {
-                records::export(&audit, filter.query(Order::OldestFirst, AuditQuery::MAX_LIMIT)).await?;
+                records::export(&audit, filter.query(Order::OldestFirst, AuditQuery::MAX_LIMIT))
+                    .await?;
             }
             Self::Verify => {
                 let verified = audit.verify().await?;
@@ -139,7 +152,11 @@ impl Command {
                     count(pruned.keys as usize, "expired key", "expired keys"),
                     count(pruned.approvals as usize, "approval", "approvals"),
                 );
-                text.extend(pruned.broken.map(|fault| format!("\n{RED}Their chain was broken:{RED:#} {fault}.")));
+                text.extend(
+                    pruned
+                        .broken
+                        .map(|fault| format!("\n{RED}Their chain was broken:{RED:#} {fault}.")),
+                );
                 answer(&pruned, &text, format)?;
             }
         }
@@ -149,15 +166,23 @@ impl Command {
 
 /// `text` must hold nothing from the store but numbers.
 fn answer(value: &impl Serialize, text: &str, format: Format) -> Result<()> {
-    if format == Format::Json { output::print_json(value) } else { output::print(&format!("{text}\n")) }
+    if format == Format::Json {
+        output::print_json(value)
+    } else {
+        output::print(&format!("{text}\n"))
+    }
 }
 
 fn verdict(verified: &Verification) -> String {
     let records = count(verified.records as usize, "record", "records");
     match verified.broken {
         Some(fault) => format!("{RED}The audit is broken:{RED:#} {fault}."),
-        None if verified.keyed => format!("The audit is intact: {records}, checked with the store's key."),
-        None => format!("The audit is intact: {records}. The store has no key, so its owner could have rewritten it."),
+        None if verified.keyed => {
+            format!("The audit is intact: {records}, checked with the store's key.")
+        }
+        None => format!(
+            "The audit is intact: {records}. The store has no key, so its owner could have rewritten it."
+        ),
     }
 }
 
@@ -170,13 +195,15 @@ fn unresolved(calls: &[Unresolved], format: Format) -> Result<()> {
     }
 
     if format == Format::Json {
-        let shown = calls.iter().map(|call| Shown { age_seconds: call.age.as_secs(), record: &call.record });
+        let shown = calls
+            .iter()
+            .map(|call| Shown { age_seconds: call.age.as_secs(), record: &call.record });
         return output::print_json(&shown.collect::<Vec<_>>());
     }
     let mut table = Table::new(["CALL", "AGE", "ACTOR", "CAPABILITY", "APPROVAL", "SUMMARY"]);
     for Unresolved { record, age, .. } in calls {
         table.row([
-            &record.call_id.to_string(),
+            record.call_id.to_string().as_str(),
             &time::age(*age),
             record.actor.id(),
             &record.capability,
@@ -184,5 +211,9 @@ fn unresolved(calls: &[Unresolved], format: Format) -> Result<()> {
             record.summary.as_deref().unwrap_or_default(),
         ]);
     }
-    output::print(&if calls.is_empty() { "No unresolved calls.\n".to_owned() } else { table.render(format) })
+    output::print(&if calls.is_empty() {
+        "No unresolved calls.\n".to_owned()
+    } else {
+        table.render(format)
+    })
 }

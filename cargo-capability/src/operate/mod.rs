@@ -7,9 +7,9 @@ mod time;
 
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result};
-use capability_runtime::Store;
+use anyhow::{Context as _, Result, bail};
 use capability_runtime::store::OperatorError;
+use capability_runtime::{Store, StoreError};
 
 pub use approvals::Approvals;
 pub use audit::Audit;
@@ -23,27 +23,39 @@ const KEY_VARIABLE: &str = "CAPABILITY_STORE_KEY";
 #[derive(clap::Args)]
 struct Target {
     /// The store: local:NAME, sqlite:PATH or postgres://… Its key, if it has one, is read from CAPABILITY_STORE_KEY.
-    #[arg(long, global = true, value_name = "URL", env = "CAPABILITY_STORE", hide_env_values = true)]
+    #[arg(
+        long,
+        global = true,
+        value_name = "URL",
+        env = "CAPABILITY_STORE",
+        hide_env_values = true
+    )]
     store: Option<String>,
 }
 
 impl Target {
     /// Runs a command on the store, which is never created. A command that is refused exits 1.
     fn run(self, command: impl AsyncFnOnce(&Store) -> Result<ExitCode>) -> Result<ExitCode> {
-        let url = self.store.context("name the store with `--store URL`, as the application opens it")?;
+        let url =
+            self.store.context("name the store with `--store URL`, as the application opens it")?;
         let mut options = Store::options().must_exist();
         if let Some(key) = std::env::var_os(KEY_VARIABLE).filter(|key| !key.is_empty()) {
             options = options.key(key.as_encoded_bytes());
         }
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(async { command(&options.open(&url).await?).await }).or_else(|error| {
-            match error.downcast_ref() {
-                Some(OperatorError::Store(_)) | None => Err(error),
-                Some(_) => {
-                    output::print_error(&error);
-                    Ok(ExitCode::FAILURE)
-                }
+        let error = match runtime.block_on(async { command(&options.open(&url).await?).await }) {
+            Ok(code) => return Ok(code),
+            Err(error) => error,
+        };
+        match (error.downcast_ref(), error.downcast_ref()) {
+            (Some(OperatorError::Store(StoreError::Key(_))), _) | (_, Some(StoreError::Key(_))) => {
+                bail!("{error}; the key is read from {KEY_VARIABLE}")
             }
-        })
+            (Some(OperatorError::Store(_)) | None, _) => Err(error),
+            (Some(_), _) => {
+                output::print_error(&error);
+                Ok(ExitCode::FAILURE)
+            }
+        }
     }
 }

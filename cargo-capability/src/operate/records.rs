@@ -37,17 +37,37 @@ pub struct Filter {
 impl Filter {
     pub fn query(self, order: Order, limit: usize) -> AuditQuery {
         let Self { actor, capability, call: call_id, event, run, since, until } = self;
-        AuditQuery { actor, capability, call_id, event, run, since, until, order, after: None, limit }
+        AuditQuery {
+            actor,
+            capability,
+            call_id,
+            event,
+            run,
+            since,
+            until,
+            order,
+            after: None,
+            limit,
+        }
     }
 }
 
 fn table(entries: &[Entry]) -> Table {
-    let mut table =
-        Table::new(["POSITION", "TIME", "EVENT", "ACTOR", "SURFACE", "CAPABILITY", "CALL", "CODE", "SUMMARY"]);
+    let mut table = Table::new([
+        "POSITION",
+        "TIME",
+        "EVENT",
+        "ACTOR",
+        "SURFACE",
+        "CAPABILITY",
+        "CALL",
+        "CODE",
+        "SUMMARY",
+    ]);
     for Entry { position, record, .. } in entries {
         let role = if record.as_operator { " (operator)" } else { "" };
         table.row([
-            &position.to_string(),
+            position.to_string().as_str(),
             &time::instant(record.at),
             record.event.as_str(),
             &format!("{}{role}", record.actor.id()),

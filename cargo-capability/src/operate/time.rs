@@ -11,11 +11,11 @@ pub fn parse(text: &str) -> Result<Timestamp, &'static str> {
     let date = || {
         // A date would also be read from the front of a time that lacks its offset.
         let date = text.parse::<Date>().ok().filter(|date| date.to_string() == text)?;
-        date.to_zoned(TimeZone::UTC).ok()
+        date.to_zoned_datetime(TimeZone::UTC).ok()
     };
     let age = || {
         let age = text.parse::<Span>().ok()?.abs();
-        Timestamp::now().to_zoned(TimeZone::UTC).checked_sub(age).ok()
+        Timestamp::now().to_zoned_datetime(TimeZone::UTC).checked_sub(age).ok()
     };
     let time = text.parse().ok().or_else(|| Some(date().or_else(age)?.timestamp()));
     time.ok_or("write an age such as 90d or 2h, a date such as 2027-01-31, or 2027-01-31T09:00:00Z")

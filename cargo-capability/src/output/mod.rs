@@ -47,6 +47,11 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(&format!("{}\n", escape::json(&serde_json::to_string_pretty(value)?)))
 }
 
+/// One line of JSON Lines, as safe at a terminal as [`print_json`] is.
+pub fn json_line(value: &impl serde::Serialize) -> Result<String> {
+    Ok(format!("{}\n", escape::json(&serde_json::to_string(value)?)))
+}
+
 /// Text that is ready to print, followed by a closing line that may name files and revisions.
 pub fn paragraphs(body: String, closing: &str, format: Format) -> String {
     let gap = if body.is_empty() { "" } else { "\n" };

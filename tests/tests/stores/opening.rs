@@ -191,7 +191,8 @@ async fn a_stores_url_has_no_password_on_postgres() {
 
 #[tokio::test]
 #[ignore = "needs Postgres"]
-async fn on_the_applications_postgres_pool_an_outcome_is_recorded_while_every_connection_is_taken() {
+async fn on_the_applications_postgres_pool_an_outcome_is_recorded_while_every_connection_is_taken()
+{
     let site = Site::postgres().await;
     let schema = site.schema().unwrap().to_owned();
     let options = PgPoolOptions::new().max_connections(1).after_connect(move |connection, _| {

@@ -206,7 +206,8 @@ impl Block {
             taken.push(record);
         }
         let tick = last_at.min(LAST_TICK).max(newest / CHAINS + 1);
-        let id = tick.checked_mul(CHAINS).ok_or_else(|| damaged("the last block's id"))? + chain;
+        let id = tick.checked_mul(CHAINS).and_then(|id| id.checked_add(chain));
+        let id = id.ok_or_else(|| damaged("the last block's id"))?;
         let mut bytes = Vec::with_capacity(size);
         for (index, record) in (0..).zip(taken) {
             let length = u32::try_from(record.len()).map_err(unavailable)?;
