@@ -109,7 +109,7 @@ macro_rules! object {
                     match key {
                         $($key if self.$field.is_none() => self.$field = Some(map.next_value()?),)+
                         $($key)|+ => return Err(de::Error::custom("a repeated key")),
-                        _ => drop(map.next_value::<$other>()?),
+                        _ => _ = map.next_value::<$other>()?,
                     }
                 }
                 Ok(self)
