@@ -87,8 +87,9 @@ pub enum Run {
 }
 
 /// Boxes a shim's future. The compiler quotes the line of the bound, and with it the advice.
-pub fn boxed<'a, T, F: Future<Output = Result<T>> + 'a>(future: F) -> BoxFuture<'a, Result<T>>
+pub fn boxed<'a, T, F>(future: F) -> BoxFuture<'a, Result<T>>
 where
+    F: Future<Output = Result<T>> + 'a,
     F: Send, // Drop that value before the `.await`, or use a `Send` type, such as `Arc` for `Rc`.
 {
     Box::pin(future)
