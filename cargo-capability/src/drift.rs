@@ -82,6 +82,8 @@ pub struct Check {
     #[command(flatten)]
     gate: Gate,
     #[command(flatten)]
+    planes: crate::views::Planes,
+    #[command(flatten)]
     target: Snapshot,
 }
 
@@ -108,7 +110,8 @@ impl Check {
                 Manifest::read(&bytes).map_err(|error| anyhow!("{name} {error}"))?
             }
         };
-        let changes = committed.diff(&current);
+        let mut changes = committed.diff(&current);
+        changes.retain(|change| self.planes.include(change));
         let mut closing = format!("{} from {name}.", summary(&changes));
         if !changes.is_empty() && self.base.is_none() {
             closing += " To accept them, run `cargo capability snapshot` and commit the file.";

@@ -8,7 +8,7 @@ mod typescript;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
-use capability_runtime::manifest::{Entry, Manifest};
+use capability_runtime::manifest::{Entry, Manifest, Plane};
 use capability_runtime::{Contract, Surface};
 use capability_surfaces::llm::Provider;
 use serde_json::json;
@@ -70,6 +70,8 @@ impl Export {
 }
 
 /// The contracts on one surface, so that its own code can present them as it does when it serves.
+///
+/// A view's tools are left out, as they are from any listing in which it is not mounted.
 pub fn contracts(manifest: &Manifest, surface: Surface) -> Result<Vec<Contract>> {
     let contract = |entry: &Entry| {
         entry.to_contract().map_err(|errors| {
@@ -80,7 +82,7 @@ pub fn contracts(manifest: &Manifest, surface: Surface) -> Result<Vec<Contract>>
     manifest
         .capabilities
         .iter()
-        .filter(|entry| entry.expose.contains(&surface))
+        .filter(|entry| entry.expose.contains(&surface) && Plane::of(&entry.id) == Plane::Domain)
         .map(contract)
         .collect()
 }

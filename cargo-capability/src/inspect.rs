@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::output::{self, Format, Table, count, heading, paragraphs};
 use crate::project::Source;
-use crate::{fields, tokens};
+use crate::{fields, tokens, views};
 
 #[derive(clap::Args)]
 pub struct Inspect {
@@ -20,6 +20,8 @@ pub struct Inspect {
     /// Show what one surface offers, and roughly how many tokens that takes.
     #[arg(long, conflicts_with = "capability", value_parser = surface())]
     surface: Option<Surface>,
+    #[command(flatten)]
+    planes: views::Planes,
     #[command(flatten)]
     source: Source,
 }
@@ -31,7 +33,10 @@ fn surface() -> impl TypedValueParser<Value = Surface> {
 
 impl Inspect {
     pub fn run(self, format: Format) -> Result<ExitCode> {
-        let manifest = self.source.manifest()?;
+        let mut manifest = self.source.manifest()?;
+        let references = self.surface.map(|surface| self.planes.references(&manifest, surface));
+        self.planes.narrow(&mut manifest);
+        manifest.capabilities.extend(references.into_iter().flatten());
         // There is nothing to annotate, and a job summary is Markdown.
         let format = if format == Format::Github { Format::Markdown } else { format };
         match (self.capability, self.surface) {
@@ -96,6 +101,10 @@ pub fn overview(manifest: &Manifest, format: Format) -> String {
             ),
         ),
         ("pending approvals", settings.max_pending_approvals.to_string()),
+        (
+            "sessions",
+            format!("{} an actor, {} mounts each", settings.max_sessions, settings.max_mounts),
+        ),
         ("idempotency window", span(settings.idempotency_window_ms)),
     ];
     for (name, value) in
@@ -108,7 +117,16 @@ pub fn overview(manifest: &Manifest, format: Format) -> String {
         count(manifest.capabilities.len(), "capability", "capabilities"),
         caveat(manifest)
     );
-    paragraphs(format!("{}\n{}", table.render(format), rules.render(format)), &closing, format)
+    paragraphs(
+        format!(
+            "{}\n{}{}",
+            table.render(format),
+            views::overview(manifest, format),
+            rules.render(format)
+        ),
+        &closing,
+        format,
+    )
 }
 
 fn from_surface(manifest: &Manifest, surface: Surface, format: Format) -> Result<()> {

@@ -10,6 +10,7 @@ mod output;
 mod project;
 mod providers;
 mod tokens;
+mod views;
 
 use std::process::ExitCode;
 

@@ -17,4 +17,5 @@ pages! {
     testing: "docs/testing.md",
     attribute: "docs/attribute.md",
     manifest: "docs/manifest.md",
+    views: "docs/views.md",
 }

@@ -46,8 +46,10 @@ impl Contract {
         terms: Terms,
         input: InputSchema,
     ) -> Self {
+        // Two views may offer one capability under different names, and surfaces cache definitions by hash.
+        let definition = definition_hash(&terms, input.stable(), self.output.stable());
         Self {
-            hash: definition_hash(&terms, input.stable(), self.output.stable()),
+            hash: Digest::of(format!("{tool_name} {definition}").as_bytes()),
             terms,
             input,
             output: Arc::clone(&self.output),

@@ -25,6 +25,7 @@ impl Manifest {
             settings: settings(catalogue.settings.clone()),
             policies: global.map(|rule| policy(rule)).collect(),
             capabilities: catalogue.entries.iter().map(|governed| entry(governed)).collect(),
+            views: catalogue.views.all.iter().map(|view| super::views::entry(view)).collect(),
         })
     }
 }

@@ -18,7 +18,13 @@ impl Manifest {
     /// Every change from this manifest to `new`: the application's own, then each capability's by id.
     pub fn diff(&self, new: &Self) -> Vec<Change> {
         // The reader has already refused a format that means something else.
-        let Self { format: _, settings: old_settings, policies: old_policies, capabilities } = self;
+        let Self {
+            format: _,
+            settings: old_settings,
+            policies: old_policies,
+            capabilities,
+            views: _,
+        } = self;
         let mut changes = Changes::default();
         settings(&mut changes, old_settings, &new.settings);
         policies(&mut changes, old_policies, &new.policies);
@@ -32,6 +38,7 @@ impl Manifest {
                 (None, None) => {}
             });
         }
+        super::views::diff(&mut changes, self, new);
         changes.into_vec()
     }
 }

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::views::ViewEntry;
 use crate::contract::{Network, Surfaces};
 use crate::governance::Span;
 use crate::words::words;
@@ -30,6 +31,9 @@ pub struct Manifest {
     pub policies: Vec<PolicyEntry>,
     /// The capabilities, by id.
     pub capabilities: Vec<Entry>,
+    /// The views, by id.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub views: Vec<ViewEntry>,
 }
 
 /// The bounds and expiries of a whole application.

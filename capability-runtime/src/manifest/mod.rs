@@ -11,6 +11,7 @@ mod format;
 mod read;
 mod schema_diff;
 mod tools;
+mod views;
 
 pub use change::{Change, Class};
 pub use export::{EXPORT_VARIABLE, SNAPSHOT_FILE, assert_snapshot, export_if_asked};
@@ -19,3 +20,4 @@ pub use format::{
 };
 pub use read::{Listing, ReadError};
 pub use tools::{Tool, ToolList};
+pub use views::{Plane, ReferenceEntry, ViewEntry};

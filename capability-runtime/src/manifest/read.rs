@@ -96,6 +96,7 @@ impl Listing {
             (Outline { format: Some(1..), .. }, _) => {
                 let manifest: Manifest = parse(text)?;
                 unique(manifest.capabilities.iter().map(|entry| &entry.id))?;
+                unique(manifest.views.iter().map(|view| &view.id))?;
                 Ok(Self::Manifest(Box::new(manifest)))
             }
             (_, Outline { tools: None, .. }) => Err(ReadError::Unrecognised),

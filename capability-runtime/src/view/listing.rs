@@ -90,6 +90,12 @@ impl Gateway {
         views.map(AsRef::as_ref).filter(|view: &&ViewContract| view.is_exposed_on(self.surface))
     }
 
+    /// The tool that a view exposed here offers under `tool_name`, whoever may see it and whatever is mounted.
+    pub fn view_tool(&self, tool_name: &str) -> Option<&Contract> {
+        let (view, member) = self.core.catalogue.views.find(tool_name)?;
+        view.is_exposed_on(self.surface).then_some(&member.tool)
+    }
+
     fn shows(&self, member: &Member, actor: &Actor) -> bool {
         let surface = if member.bound.is_some() { Surface::Contextual } else { self.surface };
         member.entry.reach(actor, surface).is_ok()

@@ -164,3 +164,22 @@ impl Runtime {
         self.0.catalogue.views.all.iter().map(Arc::as_ref)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Actor, Governance, Registry, Runtime, Store};
+
+    #[test]
+    fn the_table_gives_its_memory_back_as_sessions_close() {
+        let governance = Governance::new(Registry::default());
+        let runtime = Runtime::builder(governance).store(Store::memory()).build().unwrap();
+        let open = |user: u32| runtime.open_session(Actor::user(user.to_string())).unwrap();
+        let mut sessions: Vec<_> = (0..10_000).map(open).collect();
+        let capacity = || runtime.0.sessions.0.lock().capacity();
+        assert!(capacity() >= 10_000);
+        sessions.truncate(100);
+        assert!(capacity() < 1_000, "{}", capacity());
+        sessions.clear();
+        assert_eq!(capacity(), 0);
+    }
+}

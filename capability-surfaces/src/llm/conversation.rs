@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use capability_runtime::view::Session;
 use capability_runtime::{
     Actor, CallError, Code, Contract, Digest, Invocation, Reply, Scope, Stage, schema,
 };
@@ -10,6 +11,7 @@ use futures_util::{StreamExt as _, stream};
 use serde_json::json;
 use serde_json::value::RawValue;
 
+use super::screen::Screen;
 use super::turn::Answer;
 use super::wire::{self, Response, ToolCall};
 use super::{Provider, Toolbox, Turn, TurnError, definition};
@@ -28,6 +30,7 @@ pub struct Conversation {
     pub(super) actor: Actor,
     id: Arc<str>,
     scope: Scope,
+    screen: Option<Arc<Screen>>,
 }
 
 /// A call that is ready for the gateway.
@@ -40,13 +43,29 @@ struct Step<'a> {
 
 impl Conversation {
     pub(super) fn new(toolbox: Toolbox, actor: Actor, id: Arc<str>) -> Self {
-        Self { toolbox, actor, id, scope: Scope::all() }
+        Self { toolbox, actor, id, scope: Scope::all(), screen: None }
     }
 
     /// Lists only the tools within `scope`. It narrows what the model is shown, and is never authority.
     #[must_use]
     pub fn scope(self, scope: Scope) -> Self {
         Self { scope, ..self }
+    }
+
+    /// Adds the tools of the views that are mounted in `session` now. Only the session's own actor gets any.
+    ///
+    /// Call it before each request to the model, and answer the response with the same conversation. A call
+    /// is then `STALE` if its view has since been replaced or has moved to another row.
+    #[must_use]
+    pub fn session(self, session: &Session) -> Self {
+        let screen = Screen::of(self.toolbox.gateway(), &self.actor, session);
+        Self { screen: Some(Arc::new(screen)), ..self }
+    }
+
+    /// What [`session`](Self::session) found, for the model: each view's instances, bound values, and reasons
+    /// why a tool is unavailable. Put it after the history, so that the cached part of the prompt stays the same.
+    pub fn on_screen(&self) -> Option<String> {
+        Some(self.screen.as_ref()?.report(self.toolbox.gateway(), &self.scope))
     }
 
     /// The JSON array for a request's `tools`, or for Gemini's `functionDeclarations`.
@@ -119,12 +138,16 @@ impl Conversation {
 
     /// What the model is offered. Every form of listing starts here.
     pub(super) fn listed(&self) -> Vec<&Contract> {
-        self.toolbox.gateway().list(&self.actor, &self.scope)
+        let gateway = self.toolbox.gateway();
+        let mut listed = gateway.list(&self.actor, &self.scope);
+        listed.extend(self.screen.iter().flat_map(|screen| screen.tools(gateway, &self.scope)));
+        listed
     }
 
     /// The contract that a call of `name` would meet, if the actor may reach it.
     fn contract(&self, name: &str) -> Option<&Contract> {
-        self.toolbox.gateway().contract(name)
+        let gateway = self.toolbox.gateway();
+        gateway.contract(name).or_else(|| gateway.view_tool(name))
     }
 
     /// Every call goes to the gateway from here. The model is only its selector.
@@ -132,6 +155,9 @@ impl Conversation {
         let mut invocation = invocation.run(Arc::clone(&self.id));
         if let Some(model) = model {
             invocation = invocation.selector(Arc::clone(model));
+        }
+        if let Some(screen) = &self.screen {
+            invocation = invocation.aim(screen.aim.clone());
         }
         self.toolbox.gateway().call(invocation).await
     }

@@ -11,6 +11,7 @@ mod projection;
 mod provider;
 #[cfg(feature = "rig")]
 mod rig;
+mod screen;
 mod toolbox;
 mod turn;
 mod wire;

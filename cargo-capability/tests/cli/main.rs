@@ -7,5 +7,6 @@ mod drift;
 mod fixture;
 mod init;
 mod lint;
+mod planes;
 mod providers;
 mod views;

@@ -11,6 +11,8 @@ use capability_runtime::view::{Aim, Direction, Listing, Mount, Session, Sort, Vi
 use capability_runtime::{Gateway, Invocation, Reply, Scope};
 use serde_json::Value;
 
+pub const READ: &str = "view_invoices_pending_read_state";
+
 /// What the domain capabilities have done.
 #[derive(Default)]
 pub struct Ledger(Mutex<Vec<String>>);
@@ -25,7 +27,7 @@ pub struct Chase {
 
 /// Record how collecting an invoice is going.
 #[capability(side_effect = "write", risk = "low", expose(contextual, direct), tags("collections"))]
-fn update_collection_status(ledger: State<Ledger>, call: Call, input: Chase) -> Surface {
+pub fn update_collection_status(ledger: State<Ledger>, call: Call, input: Chase) -> Surface {
     ledger.0.lock().unwrap().push(format!("{} {}", input.status, input.invoice_id));
     call.surface()
 }
@@ -37,7 +39,7 @@ fn update_collection_status(ledger: State<Ledger>, call: Call, input: Chase) -> 
     expose(contextual),
     summary = "Write off invoice {invoice_id}"
 )]
-fn write_off(ledger: State<Ledger>, invoice_id: u64, reason: String) {
+pub fn write_off(ledger: State<Ledger>, invoice_id: u64, reason: String) {
     ledger.0.lock().unwrap().push(format!("wrote off {invoice_id}: {reason}"));
 }
 
