@@ -15,6 +15,8 @@ pub struct Error(pub(crate) Fault);
 
 pub(crate) enum Fault {
     Domain(String),
+    /// What an outside tool said went wrong. Unlike a domain error, it does not show that nothing changed.
+    Reported(String),
     Private(Cause),
     /// As private as the above, and never retried.
     Panic(String),
@@ -39,7 +41,7 @@ impl Error {
     pub fn domain_message(&self) -> Option<&str> {
         match &self.0 {
             Fault::Domain(message) => Some(message),
-            Fault::Private(_) | Fault::Panic(_) | Fault::Refused(..) => None,
+            _ => None,
         }
     }
 }
@@ -54,7 +56,9 @@ impl<E: Into<Cause>> From<E> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Fault::Domain(message) | Fault::Refused(_, message) => f.write_str(message),
+            Fault::Domain(message) | Fault::Reported(message) | Fault::Refused(_, message) => {
+                f.write_str(message)
+            }
             Fault::Panic(message) => write!(f, "panicked: {message}"),
             Fault::Private(cause) => {
                 write!(f, "{cause}")?;

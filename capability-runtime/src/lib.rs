@@ -21,6 +21,7 @@ mod handler;
 #[doc(hidden)]
 pub mod log;
 pub mod manifest;
+pub mod outside;
 pub mod prelude;
 mod registry;
 mod runtime;

@@ -13,3 +13,5 @@ pub use browser::Sessions;
 pub mod llm;
 #[cfg(feature = "mcp")]
 pub mod mcp;
+#[cfg(feature = "upstream")]
+pub mod upstream;

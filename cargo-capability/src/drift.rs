@@ -22,14 +22,18 @@ enum FailOn {
     Breaking,
 }
 
-#[derive(clap::Args)]
-struct Gate {
+#[derive(Default, clap::Args)]
+pub struct Gate {
     /// Which changes exit 1. The others are still reported.
     #[arg(long, value_name = "CHANGES", default_value = "any", value_delimiter = ',')]
     fail_on: Vec<FailOn>,
 }
 
 impl Gate {
+    pub fn on_any_change() -> Self {
+        Self { fail_on: vec![FailOn::Any] }
+    }
+
     fn fails(&self, change: &Change) -> bool {
         self.fail_on.iter().any(|fail_on| match fail_on {
             FailOn::Any => true,
@@ -66,7 +70,7 @@ impl Snapshot {
         let size = count(current.capabilities.len(), "capability", "capabilities");
         report(
             &changes,
-            &Gate { fail_on: Vec::new() },
+            &Gate::default(),
             &path,
             &format!("Wrote {} with {size}.", shown(&path)),
             format,
@@ -145,7 +149,7 @@ impl Diff {
     }
 }
 
-fn summary(changes: &[Change]) -> String {
+pub fn summary(changes: &[Change]) -> String {
     if changes.is_empty() {
         return "No changes".into();
     }
@@ -166,7 +170,7 @@ fn policy_note(manifest: &Manifest) -> &'static str {
     }
 }
 
-fn report(
+pub fn report(
     changes: &[Change],
     gate: &Gate,
     file: &Path,

@@ -82,7 +82,7 @@ pub fn contracts(manifest: &Manifest, surface: Surface) -> Result<Vec<Contract>>
     manifest
         .capabilities
         .iter()
-        .filter(|entry| entry.expose.contains(&surface) && Plane::of(&entry.id) == Plane::Domain)
+        .filter(|entry| entry.is_listed_on(surface) && Plane::of(&entry.id) == Plane::Domain)
         .map(contract)
         .collect()
 }

@@ -131,7 +131,7 @@ pub fn overview(manifest: &Manifest, format: Format) -> String {
 
 fn from_surface(manifest: &Manifest, surface: Surface, format: Format) -> Result<()> {
     let offered: Vec<_> =
-        manifest.capabilities.iter().filter(|entry| entry.expose.contains(&surface)).collect();
+        manifest.capabilities.iter().filter(|entry| entry.is_listed_on(surface)).collect();
     let size = |entry: &Entry| tokens::estimate(&entry.id, &entry.description, &entry.input);
     let total: usize = offered.iter().map(|entry| size(entry)).sum();
     let policies =
@@ -182,6 +182,12 @@ pub fn detail(manifest: &Manifest, entry: &Entry, format: Format) -> String {
     let yes = |flag: bool| flag.then(|| "yes".to_owned());
     term("title", entry.title.clone());
     term("version", entry.version.clone());
+    let outside = entry.outside.as_ref();
+    term(
+        "from",
+        outside.map(|it| format!("{} of {}, pinned at {:.12}", it.name, it.origin, it.pin)),
+    );
+    term("unattested claims", outside.map(|it| it.claims.to_string()));
     term("effect", Some(entry.side_effect.to_string()));
     term("risk", Some(entry.risk.to_string()));
     term("least gates", Some(gates(entry)));

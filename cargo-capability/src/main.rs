@@ -7,6 +7,7 @@ mod inspect;
 mod lint;
 mod operate;
 mod output;
+mod pin;
 mod project;
 mod providers;
 mod tokens;
@@ -41,6 +42,8 @@ enum Command {
     Diff(drift::Diff),
     /// Find definitions that may mislead or overload a model. Exits 1 if there are any.
     Lint(lint::Lint),
+    /// Pin the definitions of another MCP server's tools, or show how they have changed.
+    Pin(pin::Pin),
     /// Write the contracts in a form that another tool reads.
     Export(export::Export),
     /// See and decide the calls that wait for a person, with the authority of the store's owner.
@@ -60,6 +63,7 @@ fn run(command: Command, format: Format) -> Result<ExitCode> {
         Command::Check(check) => check.run(format),
         Command::Diff(diff) => diff.run(format),
         Command::Lint(lint) => lint.run(format),
+        Command::Pin(pin) => pin.run(format),
         Command::Export(export) => export.run(),
         Command::Approvals(approvals) => approvals.run(format),
         Command::Audit(audit) => audit.run(format),

@@ -13,6 +13,7 @@ pages! {
     schemas: "docs/schemas.md",
     mcp: "docs/mcp.md",
     http: "docs/http.md",
+    outside: "docs/outside.md",
     policies: "docs/policies.md",
     testing: "docs/testing.md",
     attribute: "docs/attribute.md",

@@ -218,6 +218,6 @@ impl Approvals {
     ///
     /// Pass the requester as they are now, from your own records, so that a role that they have lost counts.
     pub async fn resume(&self, id: &ApprovalId, requester: Actor) -> Reply {
-        resume::resume(&self.0, None, requester, id).await
+        resume::resume(&self.0, None, requester, id, resume::Labels::default()).await
     }
 }

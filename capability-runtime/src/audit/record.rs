@@ -135,7 +135,7 @@ impl Record {
             actor,
             as_operator: false,
             surface: None,
-            route: Route::Structured,
+            route: Route::of(&capability),
             capability,
             definition: None,
             selector: None,

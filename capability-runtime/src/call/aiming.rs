@@ -24,14 +24,16 @@ pub(crate) fn find<'a>(
     surface: Surface,
     invocation: &mut Invocation<'_>,
 ) -> Found<'a> {
-    let Invocation { actor, name, aim, resumes, .. } = invocation;
+    let Invocation { actor, name, aim, resumes, route, .. } = invocation;
     if let Some(view) = aim.take().and_then(|aim| view::locate(core, surface, actor, name, aim)) {
         let (entry, surface) = (Some(view.entry()), view.surface(surface));
         return Found { entry, surface, view: Some(Box::new(view)) };
     }
     // Only a mount leads to `contextual`, or an approval that was asked for through one.
     let is_open = surface != Surface::Contextual || resumes.is_some();
-    Found { entry: core.catalogue.find(name).filter(|_| is_open), surface, view: None }
+    let entry =
+        core.catalogue.find(name).filter(|entry| is_open && entry.contract.route() == *route);
+    Found { entry, surface, view: None }
 }
 
 /// Fixes the mount that the call is for, and completes its arguments with the bound values.

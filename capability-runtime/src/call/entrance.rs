@@ -7,6 +7,7 @@ use super::trail::Trail;
 use super::{Failure, Invocation};
 use crate::audit::{PolicyRuling, Ruling};
 use crate::catalogue::{Entry, Unreachable};
+use crate::contract::Route;
 use crate::{Code, Stage};
 
 /// The places that a call holds among its actor's running calls, until its handler has really ended.
@@ -24,6 +25,7 @@ pub(crate) fn resolve<'a>(
         match entry.reach(trail.call.actor(), trail.call.surface()) {
             Ok(()) => return Ok(entry),
             Err(Unreachable::Unexposed) => {}
+            Err(Unreachable::Withdrawn(why)) => return Err(trail.fail(Code::Unavailable, why)),
             Err(Unreachable::HiddenBy(policy)) => {
                 trail.note(|record| {
                     record
@@ -33,12 +35,16 @@ pub(crate) fn resolve<'a>(
             }
         }
     }
-    Err(not_found())
-}
-
-/// The one answer for a capability that is unknown, unexposed or hidden.
-pub(crate) fn not_found() -> Failure {
-    Failure::new(Code::NotFound, Stage::Resolve, "There is no such tool.")
+    // One answer, whether it is unknown, unexposed or hidden.
+    let mut route = Route::Structured;
+    trail.note(|record| route = record.route);
+    Err(match route {
+        Route::Structured => trail.fail(Code::NotFound, "There is no such tool."),
+        route => trail.fail(
+            Code::PolicyDenied,
+            format!("This operation is not granted on the `{route}` route."),
+        ),
+    })
 }
 
 /// Slows the caller while the audit's queue is full. A call that never gets room is refused with no record,

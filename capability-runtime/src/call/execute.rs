@@ -126,9 +126,10 @@ async fn recorded(
         waited.unwrap_or_else(|stop| Err(bounds.explain(stop, trail)))
     };
     // A refusal or a call that commits nothing has changed nothing, so it gives back its key and its budget.
-    let release = ran
-        .as_ref()
-        .is_err_and(|failure| !commits || (!failure.executed && failure.code == Code::DomainError));
+    let release = ran.as_ref().is_err_and(|failure| {
+        !commits
+            || (!failure.executed && matches!(failure.code, Code::DomainError | Code::Unavailable))
+    });
     let edited = approval.is_some_and(|approval| approval.edited.is_some());
     let mut reply = ran.map(|success| Success { edited, ..success }).map_err(CallError::from);
 
@@ -163,7 +164,11 @@ async fn attempts(
             && tokio::time::Instant::now() + pause < bounds.deadline;
         if !worth_retrying {
             // A refusal on a retry says nothing about what the failed attempts did.
-            return Err(Failure { executed: trail.in_doubt && failed > 0, ..trail.explain(error) });
+            let failure = trail.explain(error);
+            return Err(Failure {
+                executed: failure.executed || trail.in_doubt && failed > 0,
+                ..failure
+            });
         }
         trail.log(&format_args!("{error} (it will be tried again)"));
         failed += 1;

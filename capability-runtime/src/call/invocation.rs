@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::context::{OnProgress, Progress};
 use crate::Actor;
 use crate::approval::Approval;
+use crate::contract::Route;
 use crate::schema::{self, ParseError};
 use crate::view::Aim;
 
@@ -24,6 +25,7 @@ pub struct Invocation<'a> {
     pub(crate) cancellation: Option<CancellationToken>,
     pub(crate) progress: Option<OnProgress>,
     pub(crate) aim: Option<Aim>,
+    pub(crate) route: Route,
     /// The approval whose call this repeats.
     pub(crate) resumes: Option<Box<Approval>>,
     /// Whether the answer goes to the requester. When the application resumes a call, the requester collects it later.
@@ -63,6 +65,7 @@ impl<'a> Invocation<'a> {
             cancellation: None,
             progress: None,
             aim: None,
+            route: Route::Structured,
             resumes: None,
             delivers: true,
         }

@@ -4,8 +4,16 @@ use std::sync::Arc;
 
 use super::{Failure, Invocation, Reply, aiming, history, path};
 use crate::approval::ApprovalId;
+use crate::contract::Route;
 use crate::runtime::Core;
 use crate::{Actor, Code, Stage, Surface, log};
+
+/// What the audit calls the model and the run that a resumed call belongs to.
+#[derive(Default)]
+pub(crate) struct Labels {
+    pub(crate) selector: Option<Arc<str>>,
+    pub(crate) run: Option<Arc<str>>,
+}
 
 /// Sends the stored call down the whole path again, as `requester` is now.
 ///
@@ -16,6 +24,7 @@ pub(crate) async fn resume(
     surface: Option<Surface>,
     requester: Actor,
     id: &ApprovalId,
+    labels: Labels,
 ) -> Reply {
     let approval = core.store.approval(id, core.clock.now()).await.map_err(|error| {
         log::error(format_args!("approval {id} could not be read: {error}"));
@@ -42,6 +51,9 @@ pub(crate) async fn resume(
     let invocation = Invocation {
         resumes: Some(Box::new(approval.clone())),
         delivers: surface.is_some(),
+        route: Route::of(&approval.capability),
+        selector: labels.selector,
+        run: labels.run,
         ..invocation
     };
     path::call(core, approval.surface, invocation).await

@@ -42,6 +42,7 @@ impl Trail {
         let mut record =
             Record::new(Event::Refused, call.id(), call.actor().clone(), capability, now);
         record.surface = Some(surface);
+        record.route = invocation.route;
         record.selector = invocation.selector.take().map(bounded);
         record.run = invocation.run.take().map(bounded);
         Self { call, stage: Stage::Resolve, started_at: now, in_doubt: false, record: Some(record) }
@@ -83,6 +84,9 @@ impl Trail {
     pub(crate) fn explain(&self, error: Error) -> Failure {
         match error.0 {
             Fault::Domain(message) => self.fail(Code::DomainError, message),
+            Fault::Reported(message) => {
+                Failure { executed: self.in_doubt, ..self.fail(Code::DomainError, message) }
+            }
             Fault::Refused(code, message) => self.fail(code, message),
             Fault::Private(_) | Fault::Panic(_) => {
                 self.log(&error);

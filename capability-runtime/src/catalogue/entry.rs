@@ -11,6 +11,7 @@ use crate::call::limiter::Limiter;
 use crate::contract::Contract;
 use crate::governance::{Budget, Logic, Rule, Settings};
 use crate::handler::Handler;
+use crate::outside::Link;
 use crate::state::StateType;
 use crate::{Actor, Surface, fields, log};
 
@@ -19,6 +20,8 @@ pub(crate) struct Entry {
     pub(crate) id: Arc<str>,
     pub(crate) contract: Contract,
     pub(crate) handler: Box<dyn Handler>,
+    /// Its tie to the origin that runs it, if it comes from outside.
+    pub(crate) link: Option<Arc<Link>>,
     pub(crate) states: Vec<StateType>,
     pub(crate) summary: Option<Summary>,
     /// Global and attached policies together, by name, so that no answer depends on the order of declaration.
@@ -29,10 +32,12 @@ pub(crate) struct Entry {
     pub(crate) max_output_bytes: usize,
 }
 
-/// Why an actor cannot reach a capability. The audit tells these apart; the caller cannot.
+/// Why an actor cannot reach a capability. The caller cannot tell the first two from an unknown one.
 pub(crate) enum Unreachable<'a> {
     Unexposed,
     HiddenBy(&'a Arc<PolicyName>),
+    /// The actor may know of it, and is told why it cannot run now.
+    Withdrawn(&'static str),
 }
 
 impl Entry {
@@ -63,6 +68,7 @@ impl Entry {
             max_output_bytes: terms.max_output_bytes.unwrap_or(settings.max_output_bytes),
             contract,
             handler,
+            link: None,
             states: Vec::new(),
             summary,
             rules: Vec::new(),
@@ -90,7 +96,9 @@ impl Entry {
                 return Err(Unreachable::HiddenBy(&rule.policy.name));
             }
         }
-        Ok(())
+        self.link
+            .as_ref()
+            .map_or(Ok(()), |link| link.executor().map(drop).map_err(Unreachable::Withdrawn))
     }
 }
 

@@ -12,6 +12,7 @@ pub use problem::BuildError;
 
 use crate::declare::Declaration;
 use crate::governance::{Attachment, Governance, Rate, Rule, Settings};
+use crate::outside::{self, Origin};
 use crate::schema::{InputSchema, OutputSchema};
 use crate::view::Views;
 use crate::{Contract, Gate, Registry};
@@ -27,6 +28,8 @@ pub(crate) struct Catalogue {
     pub(crate) rules: Vec<Arc<Rule>>,
     pub(crate) settings: Settings,
     pub(crate) views: Views,
+    /// The sources of outside tools, and the fallback routes that have grants.
+    pub(crate) origins: BTreeMap<String, Arc<Origin>>,
     /// Only the domain's capabilities. Those of a view are found through a session.
     by_tool_name: foldhash::HashMap<String, Arc<Entry>>,
     /// By the address of the declaration.
@@ -42,7 +45,7 @@ impl Catalogue {
 
     /// Builds what it can, so that the caller can look for further problems and report them all together.
     pub(crate) fn gather(governance: Governance, problems: &mut BuildError) -> Self {
-        let Governance { registry, settings, global, attached } = governance;
+        let Governance { registry, settings, global, attached, outside } = governance;
         check_settings(&settings, problems);
         let declarations = admitted(&registry, problems);
         let mut entries: BTreeMap<String, Entry> = declarations
@@ -69,6 +72,18 @@ impl Catalogue {
                 problems.add(format!("`{id}`: {problem}"));
             }
         }
+        let mut origins = BTreeMap::new();
+        for (mut entry, attached) in outside::admit(outside, &settings, &mut origins, problems) {
+            let id = entry.id.to_string();
+            for problem in
+                attached.into_iter().filter_map(|it| attach(&mut entry, it, &mut rules).err())
+            {
+                problems.add(format!("`{id}`: {problem}"));
+            }
+            if entries.insert(id.clone(), entry).is_some() {
+                problems.add(format!("`{id}` is granted twice, or is also a capability's id; set another with `Grant::id`"));
+            }
+        }
         let rules = distribute(rules, &mut entries, problems);
         check_reviews_and_budgets(&entries, &settings, problems);
 
@@ -88,6 +103,7 @@ impl Catalogue {
             rules,
             settings,
             views: Views::default(),
+            origins,
             by_tool_name,
             by_declaration,
         };

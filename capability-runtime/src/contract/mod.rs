@@ -22,6 +22,7 @@ pub struct Contract {
     hash: Digest,
     tool_name: String,
     view: Option<String>,
+    route: Route,
 }
 
 /// The view in the id of an observation or action, such as `view:invoices.pending.sort`.
@@ -35,7 +36,15 @@ impl Contract {
         let view = view_of(&terms.id).map(str::to_owned);
         let tool_name =
             if view.is_some() { terms.id.replace([':', '.'], "_") } else { terms.id.clone() };
-        Self { terms, input, output: Arc::new(output), hash, tool_name, view }
+        Self {
+            route: Route::of(&terms.id),
+            terms,
+            input,
+            output: Arc::new(output),
+            hash,
+            tool_name,
+            view,
+        }
     }
 
     /// This capability as `view` shows it to a model.
@@ -55,6 +64,7 @@ impl Contract {
             output: Arc::clone(&self.output),
             tool_name: tool_name.to_owned(),
             view: Some(view.to_owned()),
+            route: self.route,
         }
     }
 
@@ -71,6 +81,11 @@ impl Contract {
     /// The id of the view that must be mounted to reach it. A domain capability has none.
     pub fn view(&self) -> Option<&str> {
         self.view.as_deref()
+    }
+
+    /// Whether it is a declared contract, or an operation that is granted on a fallback route.
+    pub fn route(&self) -> Route {
+        self.route
     }
 
     /// What a call does to the world.
@@ -137,6 +152,7 @@ pub(crate) fn definition_hash(terms: &Terms, input: &Value, output: &Value) -> D
         idempotency_key,
         retry,
         max_output_bytes,
+        outside,
     } = terms;
     let mut definition = serde_json::json!({
         "id": id, "title": title, "version": version, "description": description, "side_effect": side_effect,
@@ -146,6 +162,9 @@ pub(crate) fn definition_hash(terms: &Terms, input: &Value, output: &Value) -> D
         "idempotency_key": idempotency_key, "retry": retry, "max_output_bytes": max_output_bytes,
         "input": input, "output": output,
     });
+    if let Some(outside) = outside {
+        definition["outside"] = serde_json::json!(outside);
+    }
     // Key order would otherwise depend on whether any dependency turns on serde_json's `preserve_order`.
     definition.sort_all_objects();
     Digest::of(definition.to_string().as_bytes())

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Gate, Network, Risk, SideEffect, Surface, Surfaces};
+use crate::outside::Provenance;
 
 /// The values of a `#[capability]` attribute.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,6 +49,8 @@ pub struct Terms {
     pub retry: u32,
     /// Its own limit on results, in place of the application's.
     pub max_output_bytes: Option<usize>,
+    /// Where it comes from, if the application did not write it.
+    pub outside: Option<Provenance>,
 }
 
 impl Terms {
@@ -79,6 +82,7 @@ impl Terms {
             idempotency_key: None,
             retry: 0,
             max_output_bytes: None,
+            outside: None,
         }
     }
 

@@ -113,3 +113,10 @@ words! {
         Visual = "visual",
     }
 }
+
+impl Route {
+    /// The route of the entry with this id. Those of a fallback route are `dom:NAME` and `visual:NAME`.
+    pub fn of(id: &str) -> Self {
+        id.split_once(':').and_then(|(route, _)| route.parse().ok()).unwrap_or(Self::Structured)
+    }
+}

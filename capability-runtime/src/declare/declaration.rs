@@ -100,6 +100,7 @@ impl Declaration {
         let stated = &self.stated;
         Terms {
             id: stated.id.to_owned(),
+            outside: None,
             title: stated.title.map(str::to_owned),
             version: stated.version.map(str::to_owned),
             description: stated.description.trim().to_owned(),

@@ -24,6 +24,7 @@ pub struct Governance {
     pub(crate) registry: Registry,
     pub(crate) settings: Settings,
     pub(crate) global: Vec<(Policy, Logic)>,
+    pub(crate) outside: Vec<crate::outside::Admission>,
     pub(crate) attached: Vec<(&'static Declaration, Attachment)>,
 }
 
@@ -38,7 +39,13 @@ pub(crate) enum Attachment {
 impl Governance {
     /// Admits the capabilities of the crates named in `capabilities![…]`, under the default gates and bounds.
     pub fn new(registry: Registry) -> Self {
-        Self { registry, settings: Settings::default(), global: Vec::new(), attached: Vec::new() }
+        Self {
+            registry,
+            settings: Settings::default(),
+            global: Vec::new(),
+            attached: Vec::new(),
+            outside: Vec::new(),
+        }
     }
 
     fn everywhere(mut self, policy: impl Into<Policy>, logic: Logic) -> Self {

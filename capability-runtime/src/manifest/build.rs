@@ -8,7 +8,7 @@ use super::format::{
     BudgetEntry, Entry, FORMAT, Manifest, Overrun, PolicyEntry, PolicyKind, RateEntry, Settings,
 };
 use crate::catalogue::{self, Catalogue, Charge};
-use crate::contract::{Terms, definition_hash};
+use crate::contract::{Route, Terms, definition_hash};
 use crate::governance::{self, Logic, Rule};
 use crate::schema::{InputSchema, OutputSchema, SchemaError};
 use crate::{Budget, BuildError, Contract, Gate, Governance, Rate};
@@ -89,6 +89,7 @@ fn entry(governed: &catalogue::Entry) -> Entry {
         idempotency_key,
         retry,
         max_output_bytes,
+        outside,
     } = contract.terms().clone();
     let mut rate_limits: Vec<_> = governed.limiter.rates.iter().copied().map(rate).collect();
     rate_limits.sort();
@@ -114,6 +115,7 @@ fn entry(governed: &catalogue::Entry) -> Entry {
         retry,
         timeout_ms: timeout.map(millis),
         max_output_bytes: max_output_bytes.map(|bytes| bytes as u64),
+        outside,
         policies: governed
             .rules
             .iter()
@@ -179,6 +181,11 @@ impl Entry {
         Ok(Contract::new(self.terms(), input, output))
     }
 
+    /// Whether `surface` offers it as a tool. An operation on a fallback route is never offered.
+    pub fn is_listed_on(&self, surface: crate::Surface) -> bool {
+        self.expose.contains(&surface) && Route::of(&self.id) == Route::Structured
+    }
+
     /// False if the file was edited after it was written.
     pub(super) fn matches_its_hash(&self) -> bool {
         definition_hash(&self.terms(), &self.input, &self.output) == self.hash
@@ -205,6 +212,7 @@ impl Entry {
             idempotent: self.idempotent,
             idempotency_key: self.idempotency_key.clone(),
             retry: self.retry,
+            outside: self.outside.clone(),
             max_output_bytes: self
                 .max_output_bytes
                 .map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX)),

@@ -12,6 +12,7 @@ use super::change::{
 use super::format::{BudgetEntry, Entry, Manifest, PolicyEntry, RateEntry, Settings};
 use super::schema_diff::{self, Flow};
 use crate::contract::Network;
+use crate::outside::Provenance;
 use crate::{Gate, Surface};
 
 impl Manifest {
@@ -156,6 +157,7 @@ fn capability(
         retry,
         timeout_ms,
         max_output_bytes,
+        outside,
         policies: old_policies,
         rate_limits,
         concurrency_limit,
@@ -169,6 +171,7 @@ fn capability(
     changes.field("version", version, &new.version, prose);
     changes.field("description", description, &new.description, prose);
     changes.field("summary", summary, &new.summary, prose);
+    provenance(changes, outside.as_ref(), new.outside.as_ref());
     changes.field("side_effect", side_effect, &new.side_effect, opaque);
     changes.field("risk", risk, &new.risk, safeguard);
     for surface in new.expose.difference(expose) {
@@ -248,6 +251,22 @@ fn capability(
         optional_allowance,
     );
     budgets(changes, old_budgets, &new.budgets);
+}
+
+/// Other code now stands behind the tool, or may, so only a change of its claims alone could be neutral.
+fn provenance(changes: &mut Changes, old: Option<&Provenance>, new: Option<&Provenance>) {
+    let (Some(Provenance { origin, name, pin, claims }), Some(new)) = (old, new) else {
+        return changes.field(
+            "outside",
+            &old.map(|it| &it.origin),
+            &new.map(|it| &it.origin),
+            opaque,
+        );
+    };
+    changes.field("outside.origin", origin, &new.origin, opaque);
+    changes.field("outside.name", name, &new.name, opaque);
+    changes.field("outside.pin", pin, &new.pin, opaque);
+    changes.field("outside.claims", claims, &new.claims, prose);
 }
 
 /// JavaScript and older jq round the bounds of 64-bit integers when they reformat a file. Under an unchanged

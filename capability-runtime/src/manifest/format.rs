@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::views::ViewEntry;
 use crate::contract::{Network, Surfaces};
 use crate::governance::Span;
+use crate::outside::Provenance;
 use crate::words::words;
 use crate::{Digest, Gate, Rate, Risk, SideEffect, Surface};
 
@@ -127,6 +128,9 @@ pub struct Entry {
     /// Its own limit on results, in place of the application's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_output_bytes: Option<u64>,
+    /// Where it comes from, if the application did not write it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outside: Option<Provenance>,
     /// The policies attached to it alone, by name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub policies: Vec<PolicyEntry>,

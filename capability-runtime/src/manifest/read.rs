@@ -86,7 +86,7 @@ impl Listing {
         })?;
         let text = text.trim_start_matches('\u{feff}');
         if text.trim_start().starts_with('[') {
-            return Self::of_tools(ToolList { tools: parse::<Vec<Tool>>(text)? });
+            return Self::of_tools(ToolList::new(parse::<Vec<Tool>>(text)?));
         }
         let outline: Outline = parse(text)?;
         match (&outline, outline.result.as_deref().unwrap_or(&outline)) {

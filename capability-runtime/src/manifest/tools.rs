@@ -14,6 +14,8 @@ use super::schema_diff::{self, Flow};
 pub struct ToolList {
     /// The definitions, in the server's order.
     pub tools: Vec<Tool>,
+    /// The format of a file of pins, which is a list of tools too.
+    pub(crate) pins: Option<u64>,
 }
 
 /// One MCP tool definition.
@@ -46,6 +48,10 @@ impl Tool {
 }
 
 impl ToolList {
+    pub(crate) fn new(tools: Vec<Tool>) -> Self {
+        Self { tools, pins: None }
+    }
+
     /// Every change from this list to `new`, by tool name. The order of a list is not a change.
     pub fn diff(&self, new: &Self) -> Vec<Change> {
         let mut changes = Changes::default();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Core, Scope};
 use crate::approval::ApprovalId;
 use crate::call::{Invocation, Reply, path, resume};
+use crate::contract::Route;
 use crate::{Actor, Contract, Surface};
 
 /// Lists and calls capabilities on one surface. It cannot skip a stage or decide an approval.
@@ -57,6 +58,7 @@ impl Gateway {
     fn serves(&self, contract: &Contract) -> bool {
         contract.is_exposed_on(self.surface)
             && contract.view().is_none()
+            && contract.route() == Route::Structured
             && self.surface != Surface::Contextual
     }
 
@@ -70,7 +72,25 @@ impl Gateway {
 
     /// Repeats the call for which `requester` was asked to wait on this surface, through the whole path.
     pub async fn resume(&self, requester: Actor, approval: &ApprovalId) -> Reply {
-        resume::resume(&self.core, Some(self.surface), requester, approval).await
+        self.resume_in_run(requester, approval, None, None).await
+    }
+
+    /// [`resume`](Self::resume), recorded with the [`selector`](Invocation::selector) and [`run`](Invocation::run) of the call that asked.
+    pub async fn resume_in_run(
+        &self,
+        requester: Actor,
+        approval: &ApprovalId,
+        selector: Option<Arc<str>>,
+        run: Option<Arc<str>>,
+    ) -> Reply {
+        resume::resume(
+            &self.core,
+            Some(self.surface),
+            requester,
+            approval,
+            resume::Labels { selector, run },
+        )
+        .await
     }
 
     /// The largest arguments that a call may have, so that a transport can refuse more before reading it.

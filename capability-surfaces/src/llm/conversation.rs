@@ -129,8 +129,12 @@ impl Conversation {
         }
         for Answer { reply, .. } in &mut turn.answers {
             if let Err(CallError::ApprovalRequired(waiting)) = reply {
-                *reply =
-                    self.toolbox.gateway().resume(self.actor.clone(), &waiting.approval_id).await;
+                let (model, run) =
+                    (turn.model.as_deref().map(Arc::from), Some(Arc::clone(&self.id)));
+                let gateway = self.toolbox.gateway();
+                *reply = gateway
+                    .resume_in_run(self.actor.clone(), &waiting.approval_id, model, run)
+                    .await;
             }
         }
         Ok(())

@@ -29,7 +29,7 @@ impl<'a> Api<'a> {
         let mut definitions = Definitions::from(common_types());
         let mut operations = Vec::new();
         for entry in
-            manifest.capabilities.iter().filter(|entry| entry.expose.contains(&Surface::Direct))
+            manifest.capabilities.iter().filter(|entry| entry.is_listed_on(Surface::Direct))
         {
             let input = definitions.add(&format!("{} input", entry.id), &entry.input)?;
             let output = definitions.add(&format!("{} output", entry.id), &entry.output)?;

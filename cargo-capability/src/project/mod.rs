@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use capability_runtime::manifest::{Manifest, ReadError, SNAPSHOT_FILE};
+use capability_runtime::manifest::{Manifest, SNAPSHOT_FILE};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -142,7 +142,7 @@ impl Source {
 }
 
 /// Reads a file with `parse`, and names it in any error.
-pub fn read<T>(path: &Path, parse: fn(&[u8]) -> Result<T, ReadError>) -> Result<T> {
+pub fn read<T, E: std::fmt::Display>(path: &Path, parse: fn(&[u8]) -> Result<T, E>) -> Result<T> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", shown(path)))?;
     parse(&bytes).map_err(|error| anyhow::anyhow!("{} {error}", shown(path)))
 }

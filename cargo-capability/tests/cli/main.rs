@@ -7,6 +7,7 @@ mod drift;
 mod fixture;
 mod init;
 mod lint;
+mod pin;
 mod planes;
 mod providers;
 mod views;
