@@ -1,6 +1,6 @@
 //! The schema that a provider holds its model to, or why there can be none.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
 
@@ -189,7 +189,8 @@ impl Projector<'_> {
             return Err(Obstacle::at(path, MAP));
         }
         take(&mut keywords, &OBJECT_KEYWORDS);
-        let declared = source["required"].as_array().map_or(&[][..], Vec::as_slice);
+        let declared: BTreeSet<_> =
+            source["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         let sorted: BTreeMap<_, _> =
             source["properties"].as_object().into_iter().flatten().collect();
 
@@ -197,7 +198,7 @@ impl Projector<'_> {
         for (name, property) in sorted {
             let path = format!("{path}/{name}");
             let (mut schema, shape) = self.value(property, &path)?;
-            let is_required = declared.iter().any(|declared| declared == name);
+            let is_required = declared.contains(name.as_str());
             // OpenAI requires every property, so there null stands for one that is left out.
             let null_is_absent = !is_required && self.dialect == Dialect::OpenAiStrict;
             match null_is_absent.then(|| self.accepts_null(property, &mut Vec::new())) {
