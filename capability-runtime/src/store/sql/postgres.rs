@@ -93,7 +93,7 @@ impl Postgres {
 
 async fn connected<C>(opening: impl Future<Output = sqlx::Result<C>>) -> Result<C, StoreError> {
     match tokio::time::timeout(CONNECT_TIMEOUT, opening).await {
-        Ok(opened) => opened.map_err(|error| unavailable(format_args!("Postgres: {error}"))),
+        Ok(opened) => opened.map_err(failed),
         Err(_) => Err(unavailable("no connection to Postgres could be had in time")),
     }
 }
