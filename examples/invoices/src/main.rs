@@ -5,7 +5,7 @@ mod tour;
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use capability_runtime::{Builder, Runtime, Store};
 use clap::{Args, Parser, Subcommand};
 use invoices::ledger::Ledger;
@@ -40,7 +40,7 @@ struct Storage {
     /// Where approvals and the audit are kept: local:NAME, sqlite:PATH, postgres://… or memory:.
     #[arg(long, value_name = "URL", default_value = "local:invoices")]
     store: String,
-    /// The ledger's file [default: PATH.ledger for sqlite:PATH, a temporary one for memory:, else in your data directory]
+    /// The ledger's file [default: beside a SQLite store, or a temporary one for memory:]
     #[arg(long, value_name = "PATH")]
     ledger: Option<PathBuf>,
 }
@@ -73,18 +73,11 @@ impl Storage {
 
     /// The ledger lasts as long as the store, so that the audit always describes the books beside it.
     fn ledger_file(&self, store: &Store) -> Result<Option<PathBuf>> {
-        let name = match store.url().and_then(|url| url.split_once(':')) {
-            _ if self.ledger.is_some() => return Ok(self.ledger.clone()),
-            None => return Ok(None),
-            Some(("sqlite", path)) => return Ok(Some(format!("{path}.ledger").into())),
-            Some(("local", name)) => name,
-            Some(_) => "postgres",
-        };
-        let data =
-            dirs::data_local_dir().context("there is no data directory; pass --ledger PATH")?;
-        let folder = data.join("capability-invoices");
-        std::fs::create_dir_all(&folder)
-            .with_context(|| format!("cannot create {}", folder.display()))?;
-        Ok(Some(folder.join(format!("{name}.ledger"))))
+        match store.url().and_then(|url| url.split_once(':')) {
+            _ if self.ledger.is_some() => Ok(self.ledger.clone()),
+            None => Ok(None),
+            Some(("sqlite", path)) => Ok(Some(format!("{path}.ledger").into())),
+            Some(_) => bail!("this store has no file to keep the ledger beside; add --ledger PATH"),
+        }
     }
 }
