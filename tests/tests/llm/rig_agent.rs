@@ -62,7 +62,7 @@ async fn a_rig_agent_completes_a_gated_call() {
 #[tokio::test]
 async fn rig_tools_follow_the_actor_and_carry_images_and_errors() {
     let tools = Bank::new().toolbox.conversation(Actor::user("bob"), "chat").rig_tools(MODEL);
-    let tool = |name| tools.iter().find(|tool| tool.name().to_string() == name);
+    let tool = |name: &str| tools.iter().find(|tool| tool.name().as_str() == name);
     assert!(tool("send").is_none());
 
     let statement = tool("statement").unwrap().execute(json!({})).await.unwrap();
