@@ -48,6 +48,9 @@ async fn a_record_comes_back_as_it_went_in_less_the_roles(one: &Store, two: &Sto
     assert_eq!(two.audit().verify().await.unwrap().records, 2);
 }
 
+/// A query, and the filter that it stands for.
+type Case<'a> = (AuditQuery, &'a dyn Fn(&Record) -> bool);
+
 async fn every_query_gives_what_filtering_all_records_would(one: &Store, two: &Store) {
     let mut written = Vec::new();
     for n in 0..700_usize {
@@ -69,7 +72,7 @@ async fn every_query_gives_what_filtering_all_records_would(one: &Store, two: &S
 
     let all = AuditQuery::default;
     let call_id = written[400].call_id;
-    let cases: [(AuditQuery, &dyn Fn(&Record) -> bool); 11] = [
+    let cases: [Case; 11] = [
         (all(), &|_| true),
         (AuditQuery { actor: Some("rare".into()), ..all() }, &|it| it.actor.id() == "rare"),
         (AuditQuery { actor: Some(awkward()), ..all() }, &|_| false),
