@@ -4,7 +4,7 @@ use capability_runtime::ApprovalId;
 use capability_runtime::prelude::*;
 use capability_surfaces::llm::{Provider, Turn, TurnError};
 use capability_tests::places::Place;
-use capability_tests::providers::{Ask, ask, results};
+use capability_tests::providers::{Ask, MODEL, ask, results};
 
 use crate::bank::{Bank, Books, ada, governance, outcomes};
 
@@ -44,6 +44,8 @@ async fn a_suspended_turn_is_resumed_after_a_restart_without_its_siblings() {
         assert_eq!(read(provider, &turn), ["9", "5", "9"]);
         assert_eq!(turn.waiting().count(), 0);
         assert_eq!(after.events(), ["deposit 9", "read", "send 4"]);
+        let ran = after.harness.audit().await.unwrap().pop().unwrap();
+        assert_eq!((ran.selector.as_deref(), ran.run.as_deref()), (Some(MODEL), Some("chat-1")));
     }
 }
 
