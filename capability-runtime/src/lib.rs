@@ -30,6 +30,7 @@ mod state;
 pub mod store;
 pub mod testing;
 pub mod text;
+pub mod trace;
 pub mod view;
 mod words;
 

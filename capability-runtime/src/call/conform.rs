@@ -41,7 +41,7 @@ pub(crate) fn check_arguments<'a>(
     sent: Result<&'a str, &ParseError>,
     trail: &mut Trail,
 ) -> Result<(Cow<'a, str>, Input), Failure> {
-    let (_, parsed) = parse(sent, trail)?;
+    let (sent, parsed) = parse(sent, trail)?;
 
     trail.stage = Stage::Schema;
     let schema = entry.contract.input();
@@ -53,6 +53,10 @@ pub(crate) fn check_arguments<'a>(
     // A type's own `Deserialize` can refuse more than its schema does, in words that may quote the value.
     let input = decoded.map_err(|error| invalid(vec![schema.undecodable(&error)]))?;
 
+    for Issue { path, message } in &arguments.repairs {
+        tracing::info!(?path, repair = ?message, "an argument was repaired");
+    }
+    trail.trace(|draft| draft.validated(sent, &arguments));
     if let Some(summary) = &entry.summary {
         trail.note(|record| record.summary = Some(summary.render(&schema.mask(&arguments.text))));
     }
@@ -73,6 +77,7 @@ pub(crate) fn check_result(
     let fault = if size > most {
         format!("is {size} bytes, and `max_output_bytes` is {most}")
     } else if let Err(issues) = entry.contract.output().check(&json) {
+        trail.trace(|draft| draft.breached(&issues));
         let issues: Vec<_> =
             issues.iter().map(|issue| format!("{}: {}", issue.path, issue.message)).collect();
         trail.log(&format_args!("the result breaks the output schema: {}", issues.join("; ")));

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::CallId;
@@ -24,6 +25,7 @@ struct Context {
     progress: Option<OnProgress>,
     approval: OnceLock<Box<Approved>>,
     target: OnceLock<Arc<Target>>,
+    effect: Mutex<Option<Box<str>>>,
     cancelled: AtomicBool,
     on_cancel: Notify,
 }
@@ -89,6 +91,7 @@ impl Call {
             progress,
             approval: OnceLock::new(),
             target: OnceLock::new(),
+            effect: Mutex::new(None),
             cancelled: AtomicBool::new(false),
             on_cancel: Notify::new(),
         }))
@@ -124,6 +127,21 @@ impl Call {
         if let Some(listener) = self.0.progress.as_ref().filter(|_| !self.is_cancelled()) {
             listener(progress);
         }
+    }
+
+    /// Says what the handler did to the world, such as "Wrote off 12,400 EUR", in place of any earlier report.
+    ///
+    /// It goes to the [trace](crate::trace) unmasked, and not to the caller or the audit. It is formatted only
+    /// while traces are captured.
+    pub fn report_effect(&self, effect: impl fmt::Display) {
+        if self.0.core.tap.is_on() {
+            let effect = effect.to_string().into();
+            *self.0.effect.lock() = Some(effect);
+        }
+    }
+
+    pub(crate) fn reported_effect(&self) -> Option<Box<str>> {
+        self.0.effect.lock().take()
     }
 
     /// Whether the caller has stopped waiting: it cancelled, the time ran out or the server is shutting down.

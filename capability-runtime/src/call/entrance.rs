@@ -61,7 +61,8 @@ pub(crate) async fn wait_for_audit(trail: &mut Trail) -> Result<(), Failure> {
     Ok(())
 }
 
-struct Unrecorded(Trail);
+/// A trail that writes no record if it is dropped.
+pub(super) struct Unrecorded(pub(super) Trail);
 
 impl Drop for Unrecorded {
     fn drop(&mut self) {

@@ -39,15 +39,16 @@ impl From<Failure> for Detour {
 /// Answers one call and records it.
 pub(crate) async fn call(
     core: &Arc<Core>,
-    surface: Surface,
+    came_by: Surface,
     mut invocation: Invocation<'_>,
 ) -> Reply {
     let _running = core.running.token();
-    let Found { entry: found, surface, view } = aiming::find(core, surface, &mut invocation);
+    let Found { entry: found, surface, view } = aiming::find(core, came_by, &mut invocation);
     let capability =
         found.map_or_else(|| trail::label(&invocation.name), |entry| Arc::clone(&entry.id));
     let span = span::open(&capability, surface);
     let mut trail = Trail::open(core, surface, capability, &mut invocation);
+    trail.watch(came_by, found, &invocation);
 
     // `resolve` comes before `parse`, so that no field error can reveal a hidden capability.
     let resolved = entrance::resolve(found, &mut trail);

@@ -6,8 +6,11 @@ use jiff::Timestamp;
 
 use super::{Call, CallError, CallId, Failure, Invocation, Reply};
 use crate::audit::{Event, Record};
+use crate::catalogue::Entry;
+
 use crate::error::Fault;
 use crate::runtime::Core;
+use crate::trace::{Draft, Offer, Trace};
 use crate::{Code, Error, Stage, Surface, log, text};
 
 /// The most that the audit keeps of a name or label that a caller chose.
@@ -22,6 +25,8 @@ pub(crate) struct Trail {
     pub(crate) in_doubt: bool,
     /// `None` once something else is answerable for writing it.
     record: Option<Record>,
+    /// `None` unless someone listens.
+    draft: Option<Box<Draft>>,
 }
 
 impl Trail {
@@ -45,7 +50,60 @@ impl Trail {
         record.route = invocation.route;
         record.selector = invocation.selector.take().map(bounded);
         record.run = invocation.run.take().map(bounded);
-        Self { call, stage: Stage::Resolve, started_at: now, in_doubt: false, record: Some(record) }
+        Self {
+            call,
+            stage: Stage::Resolve,
+            started_at: now,
+            in_doubt: false,
+            record: Some(record),
+            draft: None,
+        }
+    }
+
+    /// Traces the call, if someone listens. `came_by` is the surface on which its tools were listed.
+    #[inline]
+    pub(crate) fn watch(
+        &mut self,
+        came_by: Surface,
+        entry: Option<&Arc<Entry>>,
+        invocation: &Invocation<'_>,
+    ) {
+        let tap = &self.call.core().tap;
+        if tap.is_on() {
+            let offer = tap.offer(self.call.actor(), came_by, &invocation.name);
+            self.start_trace(entry, invocation, offer);
+        }
+    }
+
+    pub(super) fn start_trace(
+        &mut self,
+        entry: Option<&Arc<Entry>>,
+        invocation: &Invocation<'_>,
+        offer: Option<Offer>,
+    ) {
+        self.draft = Some(Draft::open(&self.call, entry, invocation, offer));
+    }
+
+    /// Adds to the trace, if there is one.
+    pub(crate) fn trace(&mut self, change: impl FnOnce(&mut Draft)) {
+        if let Some(draft) = &mut self.draft {
+            change(draft);
+        }
+    }
+
+    /// Ends a rehearsal. Its record and trace go to the viewer, and to no store or listener.
+    pub(super) fn rehearsed(
+        &mut self,
+        invocation: &Invocation<'_>,
+        refusal: Option<Failure>,
+    ) -> (Record, Trace) {
+        let Self { call, started_at, record, draft, .. } = self;
+        let blank =
+            || Record::new(Event::Refused, call.id(), call.actor().clone(), "".into(), *started_at);
+        let mut record = record.take().unwrap_or_else(blank);
+        (record.code, record.stage) = refusal.as_ref().map(|it| (it.code, it.stage)).unzip();
+        let draft = draft.take().unwrap_or_else(|| Draft::open(call, None, invocation, None));
+        (record, draft.finish(call, refusal.map(|failure| Err(failure.into())).as_ref()))
     }
 
     /// Adds to what the audit will say.
@@ -67,12 +125,17 @@ impl Trail {
 
     /// Moves the duty to write the record into a trail that can outlive the caller.
     pub(crate) fn hand_over(&mut self) -> Self {
-        Self { call: self.call.clone(), record: self.record.take(), ..*self }
+        Self {
+            call: self.call.clone(),
+            record: self.record.take(),
+            draft: self.draft.take(),
+            ..*self
+        }
     }
 
     /// Takes that duty back.
     pub(crate) fn take_back(&mut self, mut other: Self) {
-        self.record = other.record.take();
+        (self.record, self.draft) = (other.record.take(), other.draft.take());
     }
 
     /// A failure at the current stage.
@@ -144,6 +207,9 @@ impl Trail {
                 (event, Some((failure.code, failure.stage)))
             }
         };
+        if let Some(draft) = self.draft.take() {
+            self.call.core().tap.publish(draft.finish(&self.call, Some(reply)));
+        }
         let mut record = self.record.take()?;
         (record.code, record.stage) = stopped.unzip();
         record.event = event;

@@ -1,5 +1,6 @@
 //! Between the declarations and the manifest, both ways.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -19,14 +20,19 @@ impl Manifest {
     /// It fails where building a runtime would fail on the declarations.
     pub fn of(governance: Governance) -> Result<Self, BuildError> {
         let catalogue = Catalogue::build(governance)?;
+        Ok(Self::of_entries(&catalogue, &catalogue.entries))
+    }
+
+    /// The manifest of `catalogue`, with only these of its capabilities.
+    pub(crate) fn of_entries(catalogue: &Catalogue, entries: &[Arc<catalogue::Entry>]) -> Self {
         let global = catalogue.rules.iter().filter(|rule| rule.capability.is_none());
-        Ok(Self {
+        Self {
             format: FORMAT,
             settings: settings(catalogue.settings.clone()),
             policies: global.map(|rule| policy(rule)).collect(),
-            capabilities: catalogue.entries.iter().map(|governed| entry(governed)).collect(),
+            capabilities: entries.iter().map(|governed| entry(governed)).collect(),
             views: catalogue.views.all.iter().map(|view| super::views::entry(view)).collect(),
-        })
+        }
     }
 }
 
@@ -170,6 +176,10 @@ fn sorted(value: &Value) -> Value {
 }
 
 impl Entry {
+    pub(crate) fn of(governed: &catalogue::Entry) -> Self {
+        entry(governed)
+    }
+
     /// The contract that this entry records, for code that presents contracts, such as a surface's tool list.
     ///
     /// Its schemas lack the defaults that manifests leave out. It has no code, so nothing can call it.
@@ -187,7 +197,7 @@ impl Entry {
     }
 
     /// False if the file was edited after it was written.
-    pub(super) fn matches_its_hash(&self) -> bool {
+    pub(crate) fn matches_its_hash(&self) -> bool {
         definition_hash(&self.terms(), &self.input, &self.output) == self.hash
     }
 

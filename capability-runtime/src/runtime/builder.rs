@@ -91,6 +91,7 @@ impl Builder {
             return Err(problems);
         };
 
+        crate::trace::keep_definitions(&catalogue, &store);
         let limiter = Arc::new(Limiter::new(
             vec![catalogue.settings.rate_limit],
             catalogue.settings.concurrency_limit,
@@ -101,6 +102,7 @@ impl Builder {
             store,
             clock: Clock::default(),
             sessions: Default::default(),
+            tap: Default::default(),
             limiter,
             approval_link,
             approval_instruction,

@@ -6,6 +6,7 @@ use super::{Core, Scope};
 use crate::approval::ApprovalId;
 use crate::call::{Invocation, Reply, path, resume};
 use crate::contract::Route;
+use crate::trace::Source;
 use crate::{Actor, Contract, Surface};
 
 /// Lists and calls capabilities on one surface. It cannot skip a stage or decide an approval.
@@ -24,14 +25,16 @@ impl Gateway {
     /// What `actor` can reach here within `scope`, in order of id. Views are in [`list_views`](Self::list_views).
     pub fn list(&self, actor: &Actor, scope: &Scope) -> Vec<&Contract> {
         let entries = self.core.catalogue.entries.iter();
-        entries
+        let listed: Vec<_> = entries
             .filter(|entry| {
                 self.serves(&entry.contract)
                     && scope.includes(&entry.contract)
                     && entry.reach(actor, self.surface).is_ok()
             })
             .map(|entry| &entry.contract)
-            .collect()
+            .collect();
+        self.offered(actor, Source::Domain, &listed);
+        listed
     }
 
     /// Every contract exposed here, whoever may see it, in order of id. It is for preparing tool definitions

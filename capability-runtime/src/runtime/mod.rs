@@ -20,6 +20,7 @@ use crate::approval::{Approval, ApprovalId, Approvals, Confirmations};
 use crate::call::limiter::Limiter;
 use crate::catalogue::Catalogue;
 use crate::state::States;
+use crate::trace::Tap;
 use crate::view::Sessions;
 use crate::{Actor, Clock, Contract, Governance, Store, StoreError, Surface};
 
@@ -39,6 +40,7 @@ pub(crate) struct Core {
     pub(crate) store: Store,
     pub(crate) clock: Clock,
     pub(crate) sessions: Sessions,
+    pub(crate) tap: Tap,
     /// The limits on all model-driven calls.
     pub(crate) limiter: Arc<Limiter>,
     pub(crate) approval_link: Option<Wording>,

@@ -1,6 +1,7 @@
 //! What differs between a store in memory and one in a database.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
@@ -8,6 +9,7 @@ use jiff::Timestamp;
 use super::StoreError;
 use super::operations::{Known, Lookup};
 use super::rules::{Answer, Write};
+use crate::Digest;
 use crate::approval::{Approval, ApprovalId, ApprovalQuery};
 use crate::audit::{AuditQuery, Entry, Position, Pruned, Record, Verification};
 
@@ -36,6 +38,13 @@ impl Heads {
     }
 }
 
+/// A definition to keep by its hash. It is written out only when that is needed, so that starting up stays cheap.
+#[derive(Clone)]
+pub(crate) struct Defined {
+    pub(crate) hash: Digest,
+    pub(crate) body: Arc<dyn Fn() -> Vec<u8> + Send + Sync>,
+}
+
 /// Keeps the [`Tables`](super::tables::Tables) and the audit. What a write means is in
 /// [`rules`](super::rules), for all backends.
 pub(crate) trait Backend: Send + Sync {
@@ -46,6 +55,10 @@ pub(crate) trait Backend: Send + Sync {
     /// Takes a write at once. The future gives its answer when it is durable.
     fn write(&self, write: Write) -> Pending<'_, Answer>;
     fn flush(&self) -> Pending<'_, ()>;
+
+    /// Takes definitions, which are durable no later than the next record.
+    fn define(&self, definitions: Vec<Defined>);
+    fn definition(&self, hash: Digest) -> Pending<'_, Option<Vec<u8>>>;
 
     fn look_up(&self, lookup: Lookup) -> Pending<'_, Known>;
     fn approval<'a>(&'a self, id: &'a ApprovalId) -> Pending<'a, Option<Approval>>;

@@ -1,17 +1,17 @@
 //! A store that ends with its process.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
-use super::backend::{Backend, CHAINS, Heads, Pending};
+use super::backend::{Backend, CHAINS, Defined, Heads, Pending};
 use super::operations::{Known, Lookup};
 use super::rules::{Answer, Rules, Write};
 use super::tables::{Changes, Tables};
-use crate::Actor;
 use crate::approval::{Approval, ApprovalId, ApprovalQuery};
 use crate::audit::{AuditQuery, Entry, Order, Position, Pruned, Record, Verification};
+use crate::{Actor, Digest};
 
 /// How many of the newest records are kept, and how many approvals before finished ones are forgotten.
 pub(super) const KEPT: usize = 10_000;
@@ -20,6 +20,7 @@ pub(super) const KEPT: usize = 10_000;
 pub(super) struct Memory {
     tables: Mutex<Swept>,
     log: Mutex<Log>,
+    definitions: Mutex<BTreeMap<Digest, Defined>>,
 }
 
 #[derive(Default)]
@@ -116,6 +117,14 @@ impl Backend for Memory {
 
     fn flush(&self) -> Pending<'_, ()> {
         ready(())
+    }
+
+    fn define(&self, definitions: Vec<Defined>) {
+        self.definitions.lock().extend(definitions.into_iter().map(|it| (it.hash, it)));
+    }
+
+    fn definition(&self, hash: Digest) -> Pending<'_, Option<Vec<u8>>> {
+        ready(self.definitions.lock().get(&hash).map(|it| (it.body)()))
     }
 
     fn look_up(&self, lookup: Lookup) -> Pending<'_, Known> {

@@ -5,6 +5,7 @@ use serde_json::value::RawValue;
 
 use super::screen::Registered;
 use super::{Aim, Member, Registration, Session, ViewContract};
+use crate::trace::Source;
 use crate::{Actor, Contract, Gateway, Scope, Surface};
 
 /// What one session offers on one surface, at one moment.
@@ -81,6 +82,7 @@ impl Gateway {
                 listing.mounts.extend(instances.iter().map(|mount| describe(mount, &members)));
             }
         }
+        self.offered(actor, Source::Views, &listing.tools);
         listing
     }
 

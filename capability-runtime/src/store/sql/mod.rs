@@ -6,6 +6,7 @@
 mod approvals;
 mod chain;
 mod database;
+mod definitions;
 mod load;
 mod packed;
 #[cfg(feature = "postgres")]
@@ -33,10 +34,11 @@ use self::schema::{KEY_NEEDED, Keys};
 #[cfg(feature = "sqlite")]
 pub(super) use self::sqlite::Sqlite;
 use self::writer::Writer;
-use super::backend::{Backend, Heads, Pending};
+use super::backend::{Backend, Defined, Heads, Pending};
 use super::operations::{Known, Lookup};
 use super::rules::{Answer, Write};
 use super::{Options, Store, StoreError};
+use crate::Digest;
 use crate::approval::{Approval, ApprovalId, ApprovalQuery};
 use crate::audit::{AuditQuery, Entry, Pruned, Record, Verification};
 
@@ -111,6 +113,14 @@ impl Backend for Sql {
             }
             Ok(())
         })
+    }
+
+    fn define(&self, definitions: Vec<Defined>) {
+        self.queue.definitions.add(definitions);
+    }
+
+    fn definition(&self, hash: Digest) -> Pending<'_, Option<Vec<u8>>> {
+        Box::pin(async move { definitions::one(&mut self.database.borrow().await?, hash).await })
     }
 
     fn look_up(&self, lookup: Lookup) -> Pending<'_, Known> {

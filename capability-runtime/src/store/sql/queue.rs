@@ -34,6 +34,7 @@ pub(super) struct Queue {
     work: Notify,
     room: Notify,
     pub(super) stop: CancellationToken,
+    pub(super) definitions: super::definitions::Unsaved,
 }
 
 #[derive(Default)]

@@ -21,6 +21,8 @@ const MIGRATIONS: &[&str] = &["
         term BIGINT NOT NULL, block BIGINT NOT NULL, PRIMARY KEY (term, block)) {clustered};
     {if_concurrent} CREATE INDEX capability_audit_blocks_by_chain ON capability_audit_blocks ((id % 64), id);
 
+    CREATE TABLE capability_definitions (hash {bytes} PRIMARY KEY, body {bytes} NOT NULL);
+
     CREATE TABLE capability_open_calls (call_id {bytes} PRIMARY KEY, body {bytes} NOT NULL) {clustered};
 
     CREATE TABLE capability_approvals (

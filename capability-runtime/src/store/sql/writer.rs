@@ -113,8 +113,10 @@ impl Writer {
         failure: Option<&StoreError>,
     ) -> Result<Option<Vec<Answer>>, StoreError> {
         let slow = || unavailable("it does not answer, or another process holds its lock");
-        let mut commit =
-            std::pin::pin!(timeout(ATTEMPT_TIMEOUT, self.commit(&batch.records, &batch.writes)));
+        let mut commit = std::pin::pin!(timeout(
+            ATTEMPT_TIMEOUT,
+            self.commit(queue, &batch.records, &batch.writes)
+        ));
         loop {
             match timeout(MAX_PAUSE, &mut commit).await {
                 Ok(result) => return result.unwrap_or_else(|_| Err(slow())),
@@ -126,6 +128,7 @@ impl Writer {
     /// The connection is kept only on success. Dropping it rolls back whatever was left half done.
     async fn commit(
         &mut self,
+        queue: &Queue,
         queued: &Packed,
         writes: &[Option<Write>],
     ) -> Result<Option<Vec<Answer>>, StoreError> {
@@ -141,6 +144,7 @@ impl Writer {
         }
 
         connection.begin().await?;
+        let defined = queue.definitions.save(&mut connection).await?;
         let mut tables =
             load::for_writes(&mut connection, &writes.iter().flatten().collect::<Vec<_>>()).await?;
         let mut changes = Changes::default();
@@ -157,6 +161,7 @@ impl Writer {
         // A batch with no record can only void or deliver, which is harmless to try twice.
         self.in_doubt = last.map(|link| (link, std::mem::take(&mut answers)));
         connection.commit().await?;
+        queue.definitions.forget(defined);
         self.connection = Some(connection);
         Ok(Some(self.in_doubt.take().map_or(answers, |(_, answers)| answers)))
     }
