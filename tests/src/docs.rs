@@ -13,6 +13,7 @@ pages! {
     schemas: "docs/schemas.md",
     mcp: "docs/mcp.md",
     http: "docs/http.md",
+    guide: "docs/guide.md",
     outside: "docs/outside.md",
     policies: "docs/policies.md",
     testing: "docs/testing.md",

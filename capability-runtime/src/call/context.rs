@@ -122,6 +122,19 @@ impl Call {
         self.0.approval.get().map(Box::as_ref)
     }
 
+    /// Refuses if the call was approved on a preview whose revision is not that of `now`.
+    ///
+    /// The runtime compares revisions just before the handler starts. Call this inside the handler's own
+    /// transaction to cover the moment in between.
+    pub fn check_revision(&self, now: &crate::Preview) -> crate::Result<()> {
+        match self.approval().and_then(|approval| approval.revision.as_ref()) {
+            Some(approved) if *approved != now.revision => {
+                Err(crate::Error::domain("The data changed after this was approved. Ask again."))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Tells the caller how far the call has come, if the caller listens.
     pub fn progress(&self, progress: Progress) {
         if let Some(listener) = self.0.progress.as_ref().filter(|_| !self.is_cancelled()) {

@@ -2,7 +2,7 @@
 
 use capability_runtime::prelude::*;
 
-use super::{check_revision, find_customer, find_pending};
+use super::{find_customer, find_pending};
 use crate::ledger::{Books, CollectionStatus, Invoice, Ledger, Letter};
 
 /// What came of chasing an invoice.
@@ -86,7 +86,7 @@ pub async fn send_reminder(
 ) -> Result<Letter> {
     let mut books = ledger.write().await?;
     let letter = compose(&mut books, &reminder).await?;
-    check_revision(&call, &as_preview(&letter))?;
+    call.check_revision(&as_preview(&letter))?;
     books.post(&letter).await?;
     books.commit().await?;
     Ok(letter)

@@ -2,7 +2,7 @@
 
 use capability_runtime::prelude::*;
 
-use super::{check_revision, find_customer};
+use super::find_customer;
 use crate::ledger::{Customer, Ledger};
 
 /// Get one customer by their number.
@@ -37,7 +37,7 @@ pub async fn set_bank_account(
 ) -> Result<Customer> {
     let mut books = ledger.write().await?;
     let mut customer = find_customer(&mut books, account.customer_id).await?;
-    check_revision(&call, &redirection(&customer, &account))?;
+    call.check_revision(&redirection(&customer, &account))?;
     customer.iban = account.iban;
     books.save_customer(&mut customer).await?;
     books.commit().await?;

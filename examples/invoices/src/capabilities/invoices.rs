@@ -3,7 +3,7 @@
 use capability_runtime::prelude::*;
 use jiff::civil::Date;
 
-use super::{LARGEST_AMOUNT, check_revision, find_customer, find_invoice, find_pending};
+use super::{LARGEST_AMOUNT, find_customer, find_invoice, find_pending};
 use crate::ledger::{Cents, Invoice, InvoicePage, InvoiceQuery, Ledger};
 
 /// List invoices, filtered and sorted. By default the earliest due date comes first.
@@ -74,7 +74,7 @@ pub async fn write_off_invoice(
 ) -> Result<Invoice> {
     let mut books = ledger.write().await?;
     let invoice = find_pending(&mut books, invoice_id).await?;
-    check_revision(&call, &loss(&invoice))?;
+    call.check_revision(&loss(&invoice))?;
     let written_off = Invoice { written_off_cents: invoice.outstanding_cents, ..invoice };
     let invoice = books.save_invoice(written_off).await?;
     books.commit().await?;

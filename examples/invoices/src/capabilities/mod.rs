@@ -35,16 +35,3 @@ async fn find_pending(books: &mut Books, id: u32) -> Result<Invoice> {
         Status::WrittenOff => Err(Error::domain(format!("Invoice {id} is already written off."))),
     }
 }
-
-/// Refuses to go on if the books no longer hold what the approver was shown.
-///
-/// The runtime compares revisions just before the handler starts. Only a check inside the handler's own
-/// transaction also covers the moment in between.
-fn check_revision(call: &Call, now: &Preview) -> Result<()> {
-    match call.approval().and_then(|approval| approval.revision.as_ref()) {
-        Some(approved) if *approved != now.revision => {
-            Err(Error::domain("The ledger changed after this was approved. Ask again."))
-        }
-        _ => Ok(()),
-    }
-}

@@ -2,7 +2,7 @@
 
 use capability_runtime::prelude::*;
 
-use super::{LARGEST_AMOUNT, check_revision, find_customer, find_invoice, find_pending};
+use super::{LARGEST_AMOUNT, find_customer, find_invoice, find_pending};
 use crate::ledger::{Books, Cents, Customer, Invoice, Ledger};
 
 /// A movement of money for one invoice.
@@ -59,7 +59,7 @@ pub async fn refund_payment(
 ) -> Result<Invoice> {
     let mut books = ledger.write().await?;
     let (invoice, payee) = find_refundable(&mut books, &refund).await?;
-    check_revision(&call, &payout(&refund, &payee))?;
+    call.check_revision(&payout(&refund, &payee))?;
     let account = Some(payee.iban.expose().as_str());
     books.add_transfer(&refund.reference, invoice.id, refund.amount_cents, account).await?;
     let refunded =
