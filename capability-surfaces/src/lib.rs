@@ -4,6 +4,8 @@
 mod body;
 #[cfg(any(feature = "http", feature = "web", feature = "console"))]
 mod browser;
+#[cfg(feature = "console")]
+pub mod console;
 #[cfg(feature = "http")]
 pub mod http;
 

@@ -19,5 +19,6 @@ pages! {
     testing: "docs/testing.md",
     attribute: "docs/attribute.md",
     manifest: "docs/manifest.md",
+    console: "docs/console.md",
     views: "docs/views.md",
 }
