@@ -8,10 +8,12 @@ pub const CONTROLLER: &str = "controller";
 pub const ANALYST: &str = "analyst";
 /// May approve other people's large or risky calls.
 pub const REVIEWER: &str = "reviewer";
+/// May see everyone's calls in the console.
+pub const OPERATOR: &str = "operator";
 
 /// Ada, who runs the ledger.
 pub fn controller() -> Actor {
-    Actor::user("ada").with_role(CONTROLLER)
+    Actor::user("ada").with_role(CONTROLLER).with_role(OPERATOR)
 }
 
 /// Ben, a controller who also reviews.

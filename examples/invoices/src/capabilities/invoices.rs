@@ -78,6 +78,7 @@ pub async fn write_off_invoice(
     let written_off = Invoice { written_off_cents: invoice.outstanding_cents, ..invoice };
     let invoice = books.save_invoice(written_off).await?;
     books.commit().await?;
+    call.report_effect(format_args!("Wrote off {}", invoice.written_off_cents));
     Ok(invoice)
 }
 

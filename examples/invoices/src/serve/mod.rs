@@ -1,6 +1,7 @@
 //! One runtime behind every HTTP surface. Each module adds its own routes.
 
 mod assistant;
+mod console;
 mod credentials;
 mod listen;
 mod mcp;
@@ -20,7 +21,7 @@ use tokio::net::TcpListener;
 /// Where a sign-in link leads.
 const HOME: &str = "/api/capabilities";
 /// The start of the link that a model passes on when its call must wait. The approval's id follows.
-const APPROVAL_PAGE: &str = "/api/approvals/";
+const APPROVAL_PAGE: &str = "/console/approvals/";
 /// How long calls in flight may take to finish once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -52,6 +53,7 @@ pub async fn run(port: u16, runtime: Builder) -> Result<()> {
         .nest("/api", api)
         .merge(sign_in::routes(&app))
         .merge(assistant::routes(&app))
+        .merge(console::routes(&app))
         .merge(mcp.router());
 
     let stop = listen::stop_signal()?;
@@ -67,6 +69,7 @@ pub async fn run(port: u16, runtime: Builder) -> Result<()> {
 fn announce(app: &App) {
     println!("listening: {}", app.origin);
     println!("app: {}", sign_in::link(app, staff::controller(), HOME));
+    println!("console: {}", sign_in::link(app, staff::controller(), console::PATH));
     println!("reviewer: {}", sign_in::link(app, staff::reviewer(), HOME));
     println!("analyst: {}", sign_in::link(app, staff::analyst(), HOME));
     for person in staff::everyone() {
