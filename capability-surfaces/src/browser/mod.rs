@@ -4,8 +4,12 @@
 mod origin;
 mod request;
 mod response;
+#[cfg(any(feature = "http", feature = "web"))]
+mod route;
 mod sessions;
 
 pub(crate) use request::{read_json, utf8};
 pub(crate) use response::{Refusal, json, reply};
+#[cfg(any(feature = "http", feature = "web"))]
+pub(crate) use route::{id_in_path, ok, wrong_method};
 pub use sessions::Sessions;

@@ -8,16 +8,15 @@ use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::response::Response;
 use axum::routing::{get, post};
-use capability_runtime::approval::{Approval, ApprovalError, Approvals};
+use capability_runtime::approval::{Approval, Approvals};
 use capability_runtime::call::Failure;
 use capability_runtime::{Actor, Code, Gateway, Runtime, Stage, Surface};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::shown::{Detail, Overview};
-use super::{id_in_path, ok, wrong_method};
 use crate::body::BodyReader;
-use crate::browser::{self, Refusal, Sessions};
+use crate::browser::{self, Refusal, Sessions, id_in_path, ok, wrong_method};
 
 const INBOX_SIZE: usize = 100;
 /// In characters. The reason goes into a model's context.
@@ -79,7 +78,7 @@ struct Rejection {
 
 async fn inbox(State(desk): State<Arc<Desk>>, request: Parts) -> Result<Response, Refusal> {
     let actor = desk.sessions.admit(&request).await?;
-    let waiting = desk.approvals.inbox(&actor, INBOX_SIZE).await.map_err(refuse)?;
+    let waiting = desk.approvals.inbox(&actor, INBOX_SIZE).await?;
     ok(&waiting.iter().map(Overview::from).collect::<Vec<_>>())
 }
 
@@ -91,14 +90,14 @@ async fn show(State(desk): State<Arc<Desk>>, mut request: Parts) -> Result<Respo
 async fn approve(State(desk): State<Arc<Desk>>, request: Request) -> Result<Response, Refusal> {
     let (actor, approval, body) = desk.receive(request).await?;
     let Nothing {} = decode(&body)?;
-    desk.present(&desk.approvals.approve(&approval.id, &actor).await.map_err(refuse)?, &actor)
+    desk.present(&desk.approvals.approve(&approval.id, &actor).await?, &actor)
 }
 
 async fn edit(State(desk): State<Arc<Desk>>, request: Request) -> Result<Response, Refusal> {
     let (actor, approval, body) = desk.receive(request).await?;
     let Edit { arguments } = decode(&body)?;
     let edited = desk.approvals.edit(&approval.id, &actor, arguments.get()).await;
-    desk.present(&edited.map_err(refuse)?, &actor)
+    desk.present(&edited?, &actor)
 }
 
 async fn reject(State(desk): State<Arc<Desk>>, request: Request) -> Result<Response, Refusal> {
@@ -109,7 +108,7 @@ async fn reject(State(desk): State<Arc<Desk>>, request: Request) -> Result<Respo
         return Err(Failure::new(Code::InputInvalid, Stage::Schema, message).into());
     }
     let rejected = desk.approvals.reject(&approval.id, &actor, &reason).await;
-    desk.present(&rejected.map_err(refuse)?, &actor)
+    desk.present(&rejected?, &actor)
 }
 
 async fn resume(State(desk): State<Arc<Desk>>, request: Request) -> Result<Response, Refusal> {
@@ -129,7 +128,7 @@ async fn resume(State(desk): State<Arc<Desk>>, request: Request) -> Result<Respo
 impl Desk {
     async fn named(&self, request: &mut Parts, viewer: &Actor) -> Result<Approval, Refusal> {
         let id = id_in_path(request).await.into();
-        self.approvals.get_for(&id, viewer).await.map_err(refuse)
+        Ok(self.approvals.get_for(&id, viewer).await?)
     }
 
     async fn receive(&self, request: Request) -> Result<(Actor, Approval, Bytes), Refusal> {
@@ -151,22 +150,4 @@ fn decode<'a, T: Deserialize<'a>>(body: &'a [u8]) -> Result<T, Refusal> {
         // serde quotes what it refuses, which may be megabytes long.
         Refusal::malformed(format!("The body cannot be read: {:.200}.", error.to_string()))
     })
-}
-
-fn refuse(error: ApprovalError) -> Refusal {
-    let failure = |code, message: &str| Failure::new(code, Stage::Approval, message).into();
-    match error {
-        ApprovalError::NotFound => failure(Code::NotFound, "There is no such approval."),
-        ApprovalError::NotAllowed(_) => {
-            Refusal::forbidden(format!("You may not decide this: {error}."))
-        }
-        ApprovalError::Closed(status) => {
-            failure(Code::ApprovalInvalid, &format!("The approval is already {status}."))
-        }
-        ApprovalError::EditRefused(failure) => (*failure).into(),
-        private => {
-            capability_runtime::log::error(format_args!("approvals are unavailable: {private}"));
-            failure(Code::Unavailable, "Approvals are unavailable. Try again later.")
-        }
-    }
 }

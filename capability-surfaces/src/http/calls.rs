@@ -11,9 +11,8 @@ use axum::routing::{get, post};
 use capability_runtime::{Gateway, Invocation, Runtime, Scope, Surface};
 
 use super::shown::Listed;
-use super::{id_in_path, ok, wrong_method};
 use crate::body::BodyReader;
-use crate::browser::{self, Refusal, Sessions};
+use crate::browser::{self, Refusal, Sessions, id_in_path, ok, wrong_method};
 
 const LONGEST_KEY: usize = 255;
 
