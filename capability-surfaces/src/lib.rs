@@ -17,3 +17,5 @@ pub mod llm;
 pub mod mcp;
 #[cfg(feature = "upstream")]
 pub mod upstream;
+#[cfg(feature = "web")]
+pub mod web;

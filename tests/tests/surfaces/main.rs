@@ -11,6 +11,7 @@ macro_rules! on_every_surface {
             use $crate::drivers::direct::Direct;
             use $crate::drivers::mcp::{Http, Route, Stream};
             use $crate::drivers::model::Model;
+            use $crate::drivers::webmcp::Webmcp;
 
             on_every_surface! { @$test:
                 mcp_stream = Stream(Route::FastLane),
@@ -24,6 +25,7 @@ macro_rules! on_every_surface {
                 anthropic = Model(Provider::Anthropic),
                 gemini = Model(Provider::Gemini),
                 direct_http = Direct,
+                webmcp = Webmcp,
             }
         }
     )+};

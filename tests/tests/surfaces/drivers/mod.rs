@@ -3,6 +3,7 @@
 pub mod direct;
 pub mod mcp;
 pub mod model;
+pub mod webmcp;
 
 use axum::Router;
 use axum::body::Body;
