@@ -35,6 +35,8 @@ enum Target {
     Openapi,
     /// TypeScript types and a client for those routes.
     Typescript,
+    /// The contracts of the views, in TypeScript, for the browser module.
+    Views,
 }
 
 #[derive(clap::Args)]
@@ -64,6 +66,7 @@ impl Export {
             Target::Gemini => providers::export(&manifest, Provider::Gemini)?,
             Target::Openapi => output::print_json(&openapi::document(&manifest)?)?,
             Target::Typescript => output::print(&typescript::module(&manifest)?)?,
+            Target::Views => output::print(&typescript::views::module(&manifest)?)?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -17,6 +17,18 @@ fn with_dialog(bound: &[&str], risk: &str) -> String {
 }
 
 #[test]
+fn the_views_export_types_each_member_and_carries_the_hash() {
+    let folder = Folder::empty();
+    folder.write("manifest.json", &with_dialog(&["order"], "high"));
+    folder
+        .run("export --format views --from manifest.json")
+        .exits(0, "read: { input: OrderReadInput; output: OrderReadOutput };")
+        .exits(0, "refund: { bound: OrderRefundBound };")
+        .exits(0, r#"members: {"read":"observation","refund":"reference"}"#)
+        .exits(0, &format!("hash: \"{}\"", "0".repeat(64)));
+}
+
+#[test]
 fn inspect_shows_either_plane_or_both() {
     let folder = Folder::empty();
     folder.write("manifest.json", &with_dialog(&["order"], "high"));

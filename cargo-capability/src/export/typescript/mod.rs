@@ -1,6 +1,7 @@
 //! The `direct` and approval routes, as one TypeScript module: types, and a client with no dependencies.
 
 mod types;
+pub mod views;
 
 use anyhow::Result;
 use capability_runtime::manifest::Manifest;
