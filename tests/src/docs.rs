@@ -14,6 +14,7 @@ pages! {
     mcp: "docs/mcp.md",
     http: "docs/http.md",
     guide: "docs/guide.md",
+    browser: "docs/browser.md",
     outside: "docs/outside.md",
     policies: "docs/policies.md",
     testing: "docs/testing.md",

@@ -8,5 +8,6 @@ pub mod capabilities;
 mod governance;
 pub mod ledger;
 pub mod staff;
+pub mod views;
 
 pub use governance::governance;

@@ -5,6 +5,7 @@ mod console;
 mod credentials;
 mod listen;
 mod mcp;
+mod page;
 mod sign_in;
 
 use std::net::Ipv4Addr;
@@ -19,7 +20,7 @@ use invoices::staff;
 use tokio::net::TcpListener;
 
 /// Where a sign-in link leads.
-const HOME: &str = "/api/capabilities";
+const HOME: &str = "/invoices";
 /// The start of the link that a model passes on when its call must wait. The approval's id follows.
 const APPROVAL_PAGE: &str = "/console/approvals/";
 /// How long calls in flight may take to finish once the server is told to stop.
@@ -52,6 +53,7 @@ pub async fn run(port: u16, runtime: Builder) -> Result<()> {
     let routes = Router::new()
         .nest("/api", api)
         .merge(sign_in::routes(&app))
+        .merge(page::routes(&app))
         .merge(assistant::routes(&app))
         .merge(console::routes(&app))
         .merge(mcp.router());
