@@ -19,7 +19,7 @@ use super::parts::{Facts, Pill, Remark, Remarks, Tone};
 use super::recent::{Calls, OUTCOMES, Recent};
 use super::timeline::{Arguments, Diagnosis, Evidence, Timeline};
 use super::visit::{Operator, Visit};
-use super::wording::{between, count, moment, plain};
+use super::wording::{between, count, instant, plain};
 
 const MOST_OF_A_RUN: usize = 50;
 
@@ -179,8 +179,8 @@ fn facts(visit: &Visit, story: &Story, definition: Option<&Definition>) -> Facts
                 })
                 .map(|it| (it.status, visit.link("approvals", &it.id))),
         )
-        .text("Started", Some(moment(record.started_at)))
-        .text("Ended", has_ended.then(|| moment(record.at)))
+        .text("Started", Some(instant(record.started_at)))
+        .text("Ended", has_ended.then(|| instant(record.at)))
         .text("Took", has_ended.then(|| between(record.started_at, record.at)))
         .code("Call id", Some(record.call_id))
 }

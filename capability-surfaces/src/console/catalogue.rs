@@ -87,7 +87,7 @@ struct Contract<'a> {
     calls: String,
     workbench: String,
     /// Each actor, and their reach on each surface that the contract lists.
-    reach: Vec<(String, Vec<Pill>)>,
+    reach: Vec<(String, Vec<(Surface, Pill)>)>,
     rules: Remarks,
     terms: Terms,
 }
@@ -124,7 +124,7 @@ pub(super) fn describe(actor: &Actor) -> String {
     })
 }
 
-fn reach(visit: &Visit, actor: &Actor, entry: &Entry) -> Vec<Pill> {
+fn reach(visit: &Visit, actor: &Actor, entry: &Entry) -> Vec<(Surface, Pill)> {
     let cell = |(&surface, &gate): (&Surface, &Gate)| match (
         visit.runtime().reach(actor, surface, &entry.id),
         gate,
@@ -135,7 +135,7 @@ fn reach(visit: &Visit, actor: &Actor, entry: &Entry) -> Vec<Pill> {
         (Reach::Withdrawn, _) => Pill::new(Tone::Refused, "withdrawn"),
         (Reach::Unexposed, _) => Pill::new(Tone::Quiet, "not reachable"),
     };
-    entry.gates.iter().map(cell).collect()
+    entry.gates.keys().copied().zip(entry.gates.iter().map(cell)).collect()
 }
 
 fn rules(manifest: &Manifest, entry: &Entry) -> Remarks {

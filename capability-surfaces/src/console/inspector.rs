@@ -6,7 +6,7 @@ use capability_runtime::contract::Route;
 
 use super::form::Fields;
 use super::page::Page;
-use super::parts::Options;
+use super::parts::{Options, Pill};
 use super::recent::{Calls, OUTCOMES, Recent, WINDOW};
 use super::tally::Tally;
 use super::visit::Operator;
@@ -78,7 +78,10 @@ pub(super) async fn list(Operator(visit): Operator) -> Page {
         is_filtered: !filter.encode().is_empty(),
         is_newest,
         capabilities: Options::new(visit.runtime().contracts().map(|it| it.id()), ""),
-        outcomes: Options::new(OUTCOMES, filter.text("outcome")),
+        outcomes: Options::labelled(
+            OUTCOMES.into_iter().map(|it| (it, Pill::from(it).word)),
+            filter.text("outcome"),
+        ),
         route_options: Options::new(Route::ALL, filter.text("route")),
         routes: routes.collect(),
         extent: match (is_newest, recent.next) {

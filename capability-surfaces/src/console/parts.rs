@@ -57,7 +57,8 @@ impl From<Event> for Pill {
             Event::Failed => Tone::Bad,
             _ => Tone::Quiet,
         };
-        Self::new(tone, event)
+        // The record of a call that waited stays as it is once the wait is over.
+        Self::new(tone, if event == Event::Waiting { "asked" } else { event.as_str() })
     }
 }
 
@@ -100,7 +101,8 @@ impl From<Gate> for Pill {
     fn from(gate: Gate) -> Self {
         match gate {
             Gate::None => Self::new(Tone::Good, "admitted"),
-            gate => Self::new(Tone::Waiting, format_args!("needs {gate}")),
+            Gate::Confirm => Self::new(Tone::Waiting, "needs confirmation"),
+            Gate::Review => Self::new(Tone::Waiting, "needs review"),
         }
     }
 }

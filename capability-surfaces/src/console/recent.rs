@@ -12,7 +12,7 @@ use capability_runtime::{CallId, StoreError, text};
 use super::form::Fields;
 use super::parts::Pill;
 use super::visit::Visit;
-use super::wording::{between, clock, moment, plain};
+use super::wording::{between, clock, instant, plain};
 
 /// How many records a page reads. It is what keeps its cost the same however long the audit grows.
 pub(super) const WINDOW: usize = 1000;
@@ -65,7 +65,7 @@ impl Recent {
             Row {
                 href: visit.link("calls", record.call_id),
                 time: clock(record.started_at, now),
-                moment: moment(record.started_at),
+                moment: instant(record.started_at),
                 capability: plain(&record.capability),
                 route: Some(record.route).filter(|route| *route != Route::Structured),
                 summary: record
@@ -81,6 +81,9 @@ impl Recent {
                         format!("at {stage}")
                     }
                     (None, Some((fault, stage))) => format!("{fault}, at {stage}"),
+                    (None, None) if record.event == Event::Waiting => {
+                        "a person to decide".to_owned()
+                    }
                     (None, None) => String::new(),
                 },
                 actor: plain(record.actor.id()),

@@ -25,8 +25,8 @@ pub(super) struct Tally {
     outcomes: Vec<Outcome>,
     plot: Option<Plot>,
     capabilities: Vec<Share>,
-    /// How many capabilities are not listed.
-    others: usize,
+    /// The less busy ones, which are folded away.
+    others: Vec<Share>,
 }
 
 impl HtmlSafe for Tally {}
@@ -79,18 +79,17 @@ impl Tally {
         let mut groups: Vec<_> = group(calls, |call| call.capability.clone()).into_iter().collect();
         groups.sort_by_key(|(_, events)| std::cmp::Reverse(events.len()));
         let most = groups.first().map_or(1, |(_, events)| events.len());
-        let capabilities =
-            groups.iter().take(MOST_CAPABILITIES).map(|(capability, events)| Share {
-                capability: plain(capability),
-                href: visit.search("calls", &filter.with("capability", capability)),
-                count: events.len(),
-                segments: stack(events, most),
-            });
+        let mut shares = groups.iter().map(|(capability, events)| Share {
+            capability: plain(capability),
+            href: visit.search("calls", &filter.with("capability", capability)),
+            count: events.len(),
+            segments: stack(events, most),
+        });
         Self {
             outcomes: outcomes.collect(),
             plot: plot(calls, visit.runtime().clock().now()),
-            capabilities: capabilities.collect(),
-            others: groups.len().saturating_sub(MOST_CAPABILITIES),
+            capabilities: shares.by_ref().take(MOST_CAPABILITIES).collect(),
+            others: shares.collect(),
         }
     }
 }

@@ -104,8 +104,9 @@ impl Evidence<'_> {
             headline: headline.to_owned(),
             advice,
         };
-        if let Some((fault, stage)) =
-            Fault::of(self.record).zip(stage).filter(|_| event != Event::Resolved)
+        if let Some((fault, stage)) = Fault::of(self.record)
+            .zip(stage)
+            .filter(|_| matches!(event, Event::Refused | Event::Failed))
         {
             let (tone, advice) = match fault {
                 Fault::Selection => (
@@ -219,6 +220,11 @@ impl Evidence<'_> {
             }
         }
         let text = match state {
+            State::Skipped
+                if stage == Stage::Domain && self.rehearsal.is_some_and(|it| it.gate.is_some()) =>
+            {
+                "Domain rules are not run as someone else.".to_owned()
+            }
             State::Skipped => String::new(),
             State::Passed | State::Waiting => self.account(stage, state),
             State::Stopped => {

@@ -12,7 +12,13 @@ pub(super) fn prose(text: &str) -> String {
     text.lines().map(plain).collect::<Vec<_>>().join("\n")
 }
 
+/// To the second.
 pub(super) fn moment(at: Timestamp) -> String {
+    format!("{at:.0}").replace('T', " ").replace('Z', " UTC")
+}
+
+/// To the millisecond.
+pub(super) fn instant(at: Timestamp) -> String {
     format!("{at:.3}").replace('T', " ").replace('Z', " UTC")
 }
 

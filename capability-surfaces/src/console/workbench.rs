@@ -211,7 +211,7 @@ async fn present(visit: &Visit, trial: Trial<'_>, report: Option<Report>) -> Pag
         };
         specimens.push(Sample {
             specimen,
-            href: visit.search("workbench", &Fields::of("specimen", place)),
+            href: visit.search("workbench", &Fields::of("specimen", place)) + "#report",
             verdict: gate.map_or_else(fails, Pill::from),
             is_current: specimen.capability == trial.capability
                 && specimen.arguments == trial.arguments,

@@ -147,6 +147,8 @@ test("no page is wider than a phone, and the theme follows the system", async ()
   for (const link of [url, `${url}/edit`, call, ...paths.map((path) => page.url() + path)]) {
     assert.equal((await page.goto(link)).status(), 200);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, link);
+    const edges = await page.locator("main button").evaluateAll((all) => all.map((it) => it.getBoundingClientRect().right));
+    assert.ok(edges.every((edge) => edge <= 348), `a button is cut off at ${link}`);
   }
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await background();

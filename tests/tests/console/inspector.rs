@@ -47,7 +47,7 @@ async fn no_count_mixes_routes() {
     }
     for (query, refused) in [("", 1), ("route=dom", 3), ("route=visual", 2)] {
         let page = site.get("op", &format!("/calls?{query}")).await;
-        page.says("structured 1 dom 3 visual 2").says(&format!("0 waiting {refused} refused"));
+        page.says("structured 1 dom 3 visual 2").says(&format!("0 asked {refused} refused"));
     }
 }
 
@@ -79,6 +79,22 @@ async fn pages_list_each_matching_call_once_and_a_finished_effect_as_finished() 
     site.get("op", "/calls?outcome=fine").await.says("`outcome` cannot be read");
 }
 
+#[tokio::test]
+async fn a_replay_is_shown_as_one_and_not_as_a_second_run() {
+    let shop = Shop::new();
+    let site = shop.console();
+    for _ in 0..2 {
+        let refund =
+            Invocation::new(Actor::user("ada"), "refund", r#"{"cents":1}"#).idempotency_key("k");
+        shop.runtime.gateway(Surface::Direct).call(refund).await.unwrap();
+    }
+    (site.get("op", &format!("/calls/{}", shop.latest().await)).await)
+        .says("Answered from an earlier run")
+        .says("execute: skipped")
+        .omits("Sent 1 cents");
+    site.get("op", "/").await.says("1 succeeded 0 asked 0 refused 0 failed 1 replayed");
+}
+
 mod later {
     use capability_runtime::prelude::*;
 
@@ -103,7 +119,7 @@ async fn an_old_call_shows_the_definition_that_it_met_and_what_has_changed(place
 
     let runtime = Runtime::builder(later::governance()).store(place.open().await).build().unwrap();
     let site = Site(console(&runtime).router());
-    site.get("op", "/").await.says("1 succeeded 0 waiting 1 refused");
+    site.get("op", "/").await.says("1 succeeded 0 asked 1 refused");
     (site.get("op", &format!("/calls/{echo}")).await)
         .says("Say it back.")
         .says("Say it back, louder.")
@@ -121,7 +137,7 @@ async fn the_catalogue_says_who_sees_a_contract_and_is_not_mistaken_for_a_listin
     let site = shop.console();
     site.get("op", "/catalogue").await.says("mcp · confirm op, ada").says("op, ada, guest");
     (site.get("op", "/catalogue/refund").await)
-        .says("adavisibleneeds confirm")
+        .says("adavisibleneeds confirmation")
         .says("guesthidden by no-guestshidden by no-guests")
         .says("ceiling version 7");
     shop.call("ada", "echo", "{}").await.unwrap_err();

@@ -5,4 +5,5 @@ mod approvals;
 mod inspector;
 mod shop;
 mod traces;
+mod views;
 mod workbench;

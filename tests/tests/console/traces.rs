@@ -15,6 +15,8 @@ async fn traced(shop: &Shop, traces: &Traces, tool: &str, arguments: &str) -> Ar
 
 #[tokio::test]
 async fn a_trace_has_what_was_sent_what_ran_and_what_was_repaired() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    tracing_subscriber::fmt().with_ansi(false).with_writer(log.reopen().unwrap()).init();
     let shop = Shop::new();
     let traces = shop.runtime.capture(Capture::default());
     let trace = traced(&shop, &traces, "echo", r#"{"text":"a","times":"2"}"#).await;
@@ -22,6 +24,8 @@ async fn a_trace_has_what_was_sent_what_ran_and_what_was_repaired() {
     assert_eq!(trace.validated.as_ref().unwrap().text(), Some(r#"{"text":"a","times":2}"#));
     assert_eq!(trace.repairs.iter().map(|it| &*it.path).collect::<Vec<_>>(), ["/times"]);
     assert_eq!(trace.result.as_ref().unwrap().text(), Some(r#""aa""#));
+    let log = std::fs::read_to_string(log.path()).unwrap();
+    assert_eq!(log.matches(r#"an argument was repaired path="/times""#).count(), 1, "{log}");
 }
 
 #[tokio::test]

@@ -3,13 +3,13 @@
 const PERIOD_MS = 2000;
 
 /**
- * Whether replacing `region` would take the reader's focus or selection from them.
+ * Whether replacing `region` would take from the reader their focus, their selection or a list that they unfolded.
  * @param {Element} region
  */
 function isInUse(region) {
   const selection = getSelection();
   const isSelected = selection?.isCollapsed === false && selection.containsNode(region, true);
-  return isSelected || region.contains(document.activeElement);
+  return isSelected || region.contains(document.activeElement) || region.querySelector("[open]") !== null;
 }
 
 async function refresh() {
