@@ -81,6 +81,27 @@ test("a scope narrows what is registered", async (t) => {
   assert.deepEqual(await agent.tools(), ["echo", READ, SET]);
 });
 
+test("instances share one tool, and are told apart by their labels", async (t) => {
+  const { page, agent } = await open(t);
+  await page.evaluate(() => {
+    const { mount, views } = window.app;
+    window.app.notes = ["left", "right"].map((instance) => mount(views.note, { text: () => `"${instance}"` }, { instance }));
+    return window.app.notes[1].ready;
+  });
+  const labels = (await agent.call("views.on_screen")).flatMap(({ instance }) => instance ?? []);
+  assert.deepEqual(labels, ["left", "right"]);
+  assert.equal(await agent.call("view_note_text", { instance: "right" }), '"right"');
+  await page.evaluate(() => window.app.notes[1].unmount());
+  await agent.call("views.on_screen");
+  assert.match((await agent.call("view_note_text", { instance: "right" })).message, /only \["left"\]/);
+});
+
+test("the server's note on a result reaches the agent", async (t) => {
+  const { page, agent } = await open(t);
+  await page.route("**/tools/echo", (route) => route.fulfill({ body: "8", headers: { "capability-note": "Edited." } }));
+  assert.deepEqual(await agent.call("echo", { number: 7 }), { output: 8, note: "Edited." });
+});
+
 test("a big integer keeps every digit, and one that the browser has rounded is refused", async (t) => {
   const { page, agent } = await open(t);
   assert.equal(await agent.text("echo", { number: BIG }), BIG);

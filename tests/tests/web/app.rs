@@ -61,7 +61,6 @@ fn move_everything(journal: State<Journal>) {
 }
 
 /// A counter.
-#[allow(dead_code, reason = "a page implements it")]
 #[view(id = "counter", expose(ai_sdk, webmcp))]
 pub trait Counter {
     /// Read it.
@@ -74,11 +73,18 @@ pub trait Counter {
 }
 
 /// The dialog of one account.
-#[allow(dead_code, reason = "a page implements it")]
 #[view(id = "account", expose(ai_sdk, webmcp))]
 pub trait Account {
     #[reference(capability = close_account, bind("account"))]
     fn close(&self) -> u64;
+}
+
+/// One of several notes.
+#[view(id = "note", expose(webmcp), instances)]
+pub trait Note {
+    /// Read it.
+    #[observation]
+    fn text(&self) -> String;
 }
 
 pub fn governance() -> Governance {
