@@ -39,8 +39,16 @@ seq_macro::seq!(N in 004..300 {
 /// The rules of every benchmark, over any capabilities.
 pub fn with_policies(governance: Governance) -> Governance {
     governance
-        .hide("payroll-only", |actor, capability| capability.has_tag("payroll") && !actor.has_role("payroll"))
-        .policy("staff-only", |request| if request.actor().has_role("staff") { Verdict::Allow } else { Verdict::deny("Staff only.") })
+        .hide("payroll-only", |actor, capability| {
+            capability.has_tag("payroll") && !actor.has_role("payroll")
+        })
+        .policy("staff-only", |request| {
+            if request.actor().has_role("staff") {
+                Verdict::Allow
+            } else {
+                Verdict::deny("Staff only.")
+            }
+        })
         .policy("no-critical", |request| match request.capability().risk() {
             Risk::Critical => Verdict::deny("Not today."),
             _ => Verdict::Allow,
@@ -50,7 +58,9 @@ pub fn with_policies(governance: Governance) -> Governance {
 
 /// The 300 tools on `store`.
 pub fn runtime(store: Store) -> anyhow::Result<Runtime> {
-    Ok(Runtime::builder(with_policies(Governance::new(capabilities![self]))).store(store).build()?)
+    Ok(Runtime::builder(with_policies(Governance::new(capabilities![self])))
+        .store(store)
+        .build()?)
 }
 
 /// An actor whom the policies allow.

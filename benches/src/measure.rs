@@ -56,7 +56,10 @@ pub struct Pair {
 }
 
 /// Measures two pieces of work in nine interleaved rounds.
-pub async fn pair(mut first: impl AsyncFnMut() -> Result<()>, mut second: impl AsyncFnMut() -> Result<()>) -> Result<Pair> {
+pub async fn pair(
+    mut first: impl AsyncFnMut() -> Result<()>,
+    mut second: impl AsyncFnMut() -> Result<()>,
+) -> Result<Pair> {
     let mut rounds = Vec::new();
     for _ in 0..9 {
         rounds.push((cost(&mut first).await?, cost(&mut second).await?));
@@ -99,6 +102,11 @@ pub fn table(title: &str, columns: &[&str]) {
 impl Pair {
     /// Prints a row: the name, both costs and the ratio.
     pub fn print(&self, name: &str, target: Target) {
-        println!("| {name} | {:.2} | {:.2} | {} |", self.first, self.second, target.judge(self.ratio));
+        println!(
+            "| {name} | {:.2} | {:.2} | {} |",
+            self.first,
+            self.second,
+            target.judge(self.ratio)
+        );
     }
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 /// How many tools each server lists.
 pub const TOOLS: usize = 300;
 /// The description of each tool.
-pub const DESCRIPTION: &str = "Price an order for one customer, in the smallest unit of the currency.";
+pub const DESCRIPTION: &str =
+    "Price an order for one customer, in the smallest unit of the currency.";
 
 /// The input of the small call.
 #[derive(Deserialize, JsonSchema)]
@@ -32,7 +33,11 @@ pub struct Quote {
 
 /// The small call: three fields each way.
 pub fn quote(order: Order) -> Quote {
-    Quote { customer: order.customer, cents: u64::from(order.quantity) * 1250, express: order.express }
+    Quote {
+        customer: order.customer,
+        cents: u64::from(order.quantity) * 1250,
+        express: order.express,
+    }
 }
 
 /// The input and output of the large call.

@@ -1,12 +1,12 @@
 //! Reads request bodies within bounds on size, time and memory.
 
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::Duration;
 
 use axum::body::{Bytes, HttpBody};
 use axum::http::StatusCode;
-use futures_util::FutureExt as _;
 use http_body_util::BodyExt as _;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
@@ -69,7 +69,7 @@ impl BodyReader {
         let mut held = Held::default();
         while !body.is_end_stream() {
             // Most bodies are one frame that has already arrived, and need neither a timer nor a copy.
-            let next = match body.frame().now_or_never() {
+            let next = match soon(body.frame()).await {
                 Some(next) => next,
                 None => {
                     let now = Instant::now();
@@ -110,6 +110,19 @@ impl BodyReader {
         held.bytes.extend_from_slice(data);
         Ok(())
     }
+}
+
+/// Polls twice, with one turn of the task between: hyper hands over a frame only after it has been asked for.
+fn soon<F: Future + Unpin>(mut frame: F) -> impl Future<Output = Option<F::Output>> {
+    let mut asked = false;
+    std::future::poll_fn(move |context| match Pin::new(&mut frame).poll(context) {
+        Poll::Ready(frame) => Poll::Ready(Some(frame)),
+        Poll::Pending if std::mem::replace(&mut asked, true) => Poll::Ready(None),
+        Poll::Pending => {
+            context.waker().wake_by_ref();
+            Poll::Pending
+        }
+    })
 }
 
 /// A body, with its shares of the allowance.

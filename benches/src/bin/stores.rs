@@ -11,13 +11,22 @@ use capability_runtime::{Invocation, Runtime, Store, Surface};
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let open = async |name: &str| governed::runtime(Store::open(&format!("sqlite:{}/{name}.db", folder.path().display())).await?);
+    let open = async |name: &str| {
+        governed::runtime(
+            Store::open(&format!("sqlite:{}/{name}.db", folder.path().display())).await?,
+        )
+    };
     group_commit(&open("writes").await?).await?;
-    pages(&filled(open("few").await?, 10_000).await?, &filled(open("many").await?, 1_000_000).await?).await
+    pages(
+        &filled(open("few").await?, 10_000).await?,
+        &filled(open("many").await?, 1_000_000).await?,
+    )
+    .await
 }
 
 async fn group_commit(runtime: &Runtime) -> Result<()> {
-    let (gateway, arguments, actor) = (runtime.gateway(Surface::Mcp), work::small().to_string(), governed::staff("ada"));
+    let (gateway, arguments, actor) =
+        (runtime.gateway(Surface::Mcp), work::small().to_string(), governed::staff("ada"));
     let rate = async |in_flight: usize| {
         let started = Instant::now();
         let callers = (0..in_flight).map(async |_| {
@@ -35,9 +44,16 @@ async fn group_commit(runtime: &Runtime) -> Result<()> {
     for _ in 0..5 {
         rounds.push((rate(1).await?, rate(64).await?));
     }
-    measure::table("Durable writes a second, on SQLite", &["One at a time", "64 in flight", "Ratio"]);
+    measure::table(
+        "Durable writes a second, on SQLite",
+        &["One at a time", "64 in flight", "Ratio"],
+    );
     let ratio = Target::AtLeast(10.0).judge(median(rounds.iter().map(|(one, many)| many / one)));
-    println!("| {:.0} | {:.0} | {ratio} |", median(rounds.iter().map(|round| round.0)), median(rounds.iter().map(|round| round.1)));
+    println!(
+        "| {:.0} | {:.0} | {ratio} |",
+        median(rounds.iter().map(|round| round.0)),
+        median(rounds.iter().map(|round| round.1))
+    );
     Ok(())
 }
 
@@ -45,7 +61,11 @@ async fn group_commit(runtime: &Runtime) -> Result<()> {
 async fn filled(runtime: Runtime, records: usize) -> Result<Store> {
     let (gateway, arguments) = (runtime.gateway(Surface::Mcp), work::small().to_string());
     for n in 0..records {
-        let (actor, tool) = if n % (records / 100) == 0 { ("rare".to_owned(), "reverse") } else { (format!("actor-{}", n % 50), "quote") };
+        let (actor, tool) = if n % (records / 100) == 0 {
+            ("rare".to_owned(), "reverse")
+        } else {
+            (format!("actor-{}", n % 50), "quote")
+        };
         let reply = gateway.call(Invocation::new(governed::staff(actor), tool, &arguments)).await;
         ensure!(reply.is_ok() == (tool == "quote"), "{reply:?}");
     }
@@ -54,7 +74,10 @@ async fn filled(runtime: Runtime, records: usize) -> Result<Store> {
 }
 
 async fn pages(few: &Store, many: &Store) -> Result<()> {
-    measure::table("A page of 100 audit records, in µs", &["Query", "Of 10,000", "Of 1,000,000", "Ratio"]);
+    measure::table(
+        "A page of 100 audit records, in µs",
+        &["Query", "Of 10,000", "Of 1,000,000", "Ratio"],
+    );
     let all = AuditQuery::default;
     let queries = [
         ("newest", all()),
@@ -66,10 +89,15 @@ async fn pages(few: &Store, many: &Store) -> Result<()> {
     ];
     for (name, query) in queries {
         let page = async |store: &Store| {
-            ensure!(store.audit().query(query.clone()).await?.entries.len() == 100, "{name}: a short page");
+            ensure!(
+                store.audit().query(query.clone()).await?.entries.len() == 100,
+                "{name}: a short page"
+            );
             Ok(())
         };
-        measure::pair(async || page(few).await, async || page(many).await).await?.print(name, Target::AtMost(2.0));
+        measure::pair(async || page(few).await, async || page(many).await)
+            .await?
+            .print(name, Target::AtMost(2.0));
     }
     Ok(())
 }

@@ -50,12 +50,9 @@ pub(crate) fn resolve<'a>(
 /// Slows the caller while the audit's queue is full. A call that never gets room is refused with no record,
 /// since that is what keeps the queue bounded.
 pub(crate) async fn wait_for_audit(trail: &mut Trail) -> Result<(), Failure> {
-    if trail.call.core().store.has_room() {
-        return Ok(());
-    }
     trail.stage = Stage::Record;
     let mut waiting = Unrecorded(trail.hand_over());
-    let room = Box::pin(trail.call.core().store.room()).await;
+    let room = trail.call.core().store.room().await;
     room.map_err(|error| waiting.0.store_failed(&error))?;
     trail.take_back(waiting.0.hand_over());
     Ok(())

@@ -19,7 +19,7 @@ use crate::decision::Permit;
 use crate::error::Fault;
 use crate::handler::{Input, Output, Work};
 use crate::store::operations::{Begun, Intent, Outcome};
-use crate::{Code, Error, Gate, Result, Stage, contain};
+use crate::{Code, Error, Gate, Result, Stage, contain, log};
 
 /// A call that is ready for its handler.
 pub(crate) struct Run<'a> {
@@ -136,8 +136,11 @@ async fn recorded(
     if let Some(record) = trail.conclude(&mut reply) {
         let kept = (approval_id.is_some() || key.is_some()).then(|| reply.clone());
         // The effect has happened, so the caller hears of it even if the store cannot yet.
-        if let Err(error) = store.finish(Outcome { record, reply: kept, release }).await {
-            trail.log(&error);
+        if let Err(error) = store.finish(Outcome { record: *record, reply: kept, release }).await {
+            log::warn(format_args!(
+                "call {} has ended, and its outcome is not on record yet: {error}",
+                call.id()
+            ));
         }
     }
     Ok(reply)

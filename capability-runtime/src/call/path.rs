@@ -57,10 +57,8 @@ pub(crate) async fn call(
 
     let call = trail.call.clone();
     let waited = {
-        let stages = pin!(
-            stages(resolved, view, &mut invocation, &bounds, &mut trail).instrument(span.clone())
-        );
-        bounds.wait(&call, stages).await
+        let stages = pin!(stages(resolved, view, &mut invocation, &bounds, &mut trail));
+        bounds.wait(&call, pin!(stages.instrument(span.clone()))).await
     };
     let mut reply = waited.unwrap_or_else(|stop| Err(bounds.explain(stop, &trail).into()));
     trail.close(&mut reply);
@@ -75,7 +73,9 @@ async fn stages(
     bounds: &Bounds,
     trail: &mut Trail,
 ) -> Reply {
-    entrance::wait_for_audit(trail).await?;
+    if !trail.call.core().store.has_room() {
+        Box::pin(entrance::wait_for_audit(trail)).await?;
+    }
     let entry = resolved?;
     let slots = entrance::limit(entry, invocation, trail)?;
     if let Some(view) = view {

@@ -7,7 +7,6 @@ use jiff::Timestamp;
 use super::{Call, CallError, CallId, Failure, Invocation, Reply};
 use crate::audit::{Event, Record};
 use crate::catalogue::Entry;
-
 use crate::error::Fault;
 use crate::runtime::Core;
 use crate::trace::{Draft, Offer, Trace};
@@ -24,7 +23,7 @@ pub(crate) struct Trail {
     /// Whether an effect may be under way, in this call or in the one that it waits for.
     pub(crate) in_doubt: bool,
     /// `None` once something else is answerable for writing it.
-    record: Option<Record>,
+    record: Option<Box<Record>>,
     /// `None` unless someone listens.
     draft: Option<Box<Draft>>,
 }
@@ -45,7 +44,7 @@ impl Trail {
             invocation.progress.take(),
         );
         let mut record =
-            Record::new(Event::Refused, call.id(), call.actor().clone(), capability, now);
+            Box::new(Record::new(Event::Refused, call.id(), call.actor().clone(), capability, now));
         record.surface = Some(surface);
         record.route = invocation.route;
         record.selector = invocation.selector.take().map(bounded);
@@ -100,7 +99,7 @@ impl Trail {
         let Self { call, started_at, record, draft, .. } = self;
         let blank =
             || Record::new(Event::Refused, call.id(), call.actor().clone(), "".into(), *started_at);
-        let mut record = record.take().unwrap_or_else(blank);
+        let mut record = record.take().map_or_else(blank, |record| *record);
         (record.code, record.stage) = refusal.as_ref().map(|it| (it.code, it.stage)).unzip();
         let draft = draft.take().unwrap_or_else(|| Draft::open(call, None, invocation, None));
         (record, draft.finish(call, refusal.map(|failure| Err(failure.into())).as_ref()))
@@ -115,7 +114,7 @@ impl Trail {
 
     /// The record so far, as of now, for a store operation that commits it together with something else.
     pub(crate) fn snapshot(&self, event: Event) -> Option<Record> {
-        Some(Record { event, at: self.call.core().clock.now(), ..self.record.clone()? })
+        Some(Record { event, at: self.call.core().clock.now(), ..*self.record.clone()? })
     }
 
     /// Leaves the call with no further record: it has one already, or there is no room for one.
@@ -188,7 +187,7 @@ impl Trail {
     }
 
     /// Gives a failure its call id, and finishes the record to match the answer.
-    pub(crate) fn conclude(&mut self, reply: &mut Reply) -> Option<Record> {
+    pub(crate) fn conclude(&mut self, reply: &mut Reply) -> Option<Box<Record>> {
         let ran = self.stage >= Stage::Execute;
         let (event, stopped) = match reply {
             Ok(success) => {

@@ -51,7 +51,7 @@ pub(crate) trait Backend: Send + Sync {
     fn has_room(&self) -> bool;
     fn room(&self) -> Pending<'_, ()>;
     /// Takes a record, whether or not there is room.
-    fn push(&self, record: Record);
+    fn push(&self, record: Box<Record>);
     /// Takes a write at once. The future gives its answer when it is durable.
     fn write(&self, write: Write) -> Pending<'_, Answer>;
     fn flush(&self) -> Pending<'_, ()>;

@@ -52,12 +52,12 @@ impl Swept {
 /// The newest records. Each is a block of its own, in the first chain.
 #[derive(Default)]
 struct Log {
-    records: VecDeque<Record>,
+    records: VecDeque<Box<Record>>,
     written: i64,
 }
 
 impl Log {
-    fn push(&mut self, record: Record) {
+    fn push(&mut self, record: Box<Record>) {
         if self.records.len() == KEPT {
             self.records.pop_front();
         }
@@ -68,7 +68,7 @@ impl Log {
     fn iter(&self) -> impl DoubleEndedIterator<Item = (Position, &Record)> {
         let first = self.written + 1 - self.records.len() as i64;
         let position = move |offset| Position { block: (first + offset as i64) * CHAINS, index: 0 };
-        self.records.iter().enumerate().map(move |(offset, record)| (position(offset), record))
+        self.records.iter().enumerate().map(move |(offset, record)| (position(offset), &**record))
     }
 
     fn heads(&self) -> Heads {
@@ -100,7 +100,7 @@ impl Backend for Memory {
         ready(())
     }
 
-    fn push(&self, record: Record) {
+    fn push(&self, record: Box<Record>) {
         self.log.lock().push(record);
     }
 
@@ -110,7 +110,7 @@ impl Backend for Memory {
         let answer = Rules { tables: &mut swept.tables, changes: &mut changes }.apply(&write);
         for record in changes.records {
             swept.sweep_if_due(record.at);
-            self.push(record);
+            self.push(Box::new(record));
         }
         ready(answer)
     }

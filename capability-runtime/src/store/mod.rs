@@ -133,8 +133,8 @@ impl Store {
     }
 
     /// Queues the record of a call that was admitted while there was room.
-    pub(crate) fn force_record(&self, record: Record) {
-        self.backend().push(record);
+    pub(crate) fn force_record(&self, record: impl Into<Box<Record>>) {
+        self.backend().push(record.into());
     }
 
     pub(crate) async fn look_up(&self, lookup: Lookup) -> Result<Known, StoreError> {

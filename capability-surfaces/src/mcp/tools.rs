@@ -47,6 +47,7 @@ pub(super) struct Tools {
     /// Cancelled when the server stops waiting for people and ends open subscriptions.
     pub(super) closing: CancellationToken,
     pub(super) known_clients: lane::KnownClients,
+    pub(super) lists: super::results::Lists,
     entries: HashMap<Box<str>, Entry>,
 }
 
@@ -92,6 +93,7 @@ impl Tools {
             announce,
             closing: CancellationToken::new(),
             known_clients: lane::KnownClients::default(),
+            lists: Default::default(),
         })
     }
 

@@ -25,8 +25,12 @@ pub fn all() -> Vec<Case> {
             "large" => Some(("reverse", work::rows(200))),
             "write" => Some(("place", work::small())),
             "nested enums" => Some(("search", work::tree(6))),
-            "long string" => Some(("search", work::text("A line of \"quoted\" text, as a log file has them.\n"))),
-            "non-ASCII" => Some(("search", work::text("請求書の支払期限が過ぎています。Счёт просрочен. 🧾"))),
+            "long string" => {
+                Some(("search", work::text("A line of \"quoted\" text, as a log file has them.\n")))
+            }
+            "non-ASCII" => {
+                Some(("search", work::text("請求書の支払期限が過ぎています。Счёт просрочен. 🧾")))
+            }
             _ => None,
         };
         let way = match transport {
@@ -35,7 +39,10 @@ pub fn all() -> Vec<Case> {
             Http => "HTTP",
         };
         cases.push(Case {
-            name: format!("{way}, {work}, {in_flight} in flight{}", if revision == OLDER { ", older era" } else { "" }),
+            name: format!(
+                "{way}, {work}, {in_flight} in flight{}",
+                if revision == OLDER { ", older era" } else { "" }
+            ),
             transport,
             in_flight,
             request: Request::new(revision, call),
@@ -43,7 +50,9 @@ pub fn all() -> Vec<Case> {
             for_context: targets.is_some() && revision == MODERN && transport != Sockets,
         });
     };
-    for (transport, revision) in [(Pipes, MODERN), (Pipes, OLDER), (Sockets, MODERN), (Sockets, OLDER)] {
+    for (transport, revision) in
+        [(Pipes, MODERN), (Pipes, OLDER), (Sockets, MODERN), (Sockets, OLDER)]
+    {
         add("small", transport, revision, 32, Some([2.0, 4.0]));
         add("large", transport, revision, 32, Some([2.0, 2.3]));
         add("list", transport, revision, 32, Some([5.0, 7.0]));
@@ -52,7 +61,14 @@ pub fn all() -> Vec<Case> {
     add("large", Http, MODERN, 16, Some([2.0, 2.3]));
     add("list", Http, MODERN, 16, Some([5.0, 7.0]));
     add("small", Http, OLDER, 16, None);
-    for (work, in_flight) in [("small", 1), ("write", 1), ("write", 64), ("nested enums", 32), ("long string", 32), ("non-ASCII", 32)] {
+    for (work, in_flight) in [
+        ("small", 1),
+        ("write", 1),
+        ("write", 64),
+        ("nested enums", 32),
+        ("long string", 32),
+        ("non-ASCII", 32),
+    ] {
         add(work, Pipes, MODERN, in_flight, None);
     }
     cases

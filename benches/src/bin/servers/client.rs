@@ -41,7 +41,12 @@ pub struct Client {
 }
 
 impl Client {
-    pub async fn start(mut command: Command, transport: Transport, revision: &str, in_flight: usize) -> Result<Self> {
+    pub async fn start(
+        mut command: Command,
+        transport: Transport,
+        revision: &str,
+        in_flight: usize,
+    ) -> Result<Self> {
         command.kill_on_drop(true).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut sockets = None;
         if transport == Transport::Sockets {
@@ -53,15 +58,20 @@ impl Client {
         }
         let mut child = command.spawn()?;
         drop(command);
-        let (mut input, output): (Box<dyn AsyncWrite + Unpin>, Box<dyn AsyncRead + Unpin>) = match sockets {
-            Some((input, output)) => (Box::new(input), Box::new(output)),
-            None => (Box::new(child.stdin.take().context("no input")?), Box::new(child.stdout.take().context("no output")?)),
-        };
+        let (mut input, output): (Box<dyn AsyncWrite + Unpin>, Box<dyn AsyncRead + Unpin>) =
+            match sockets {
+                Some((input, output)) => (Box::new(input), Box::new(output)),
+                None => (
+                    Box::new(child.stdin.take().context("no input")?),
+                    Box::new(child.stdout.take().context("no output")?),
+                ),
+            };
         let (mut output, mut line) = (BufReader::with_capacity(1 << 20, output), String::new());
         let link = if transport == Transport::Http {
             output.read_line(&mut line).await?;
             let host = format!("127.0.0.1:{}", line.trim());
-            let connections = futures_util::future::try_join_all((0..in_flight).map(|_| connect(&host))).await?;
+            let connections =
+                futures_util::future::try_join_all((0..in_flight).map(|_| connect(&host))).await?;
             Link::Http(host, connections)
         } else {
             if revision == OLDER {
@@ -72,18 +82,32 @@ impl Client {
             }
             Link::Stdio(input, output)
         };
-        Ok(Self { process: child.id().context("the server has ended")?, _child: child, link, in_flight, sent: 0 })
+        Ok(Self {
+            process: child.id().context("the server has ended")?,
+            _child: child,
+            link,
+            in_flight,
+            sent: 0,
+        })
     }
 
     /// Sends `request` `count` times, each in a write of its own. `hear` gets each answer and its latency in µs.
-    pub async fn send(&mut self, request: &Request, count: usize, hear: impl FnMut(&[u8], f64) -> Result<()>) -> Result<()> {
+    pub async fn send(
+        &mut self,
+        request: &Request,
+        count: usize,
+        hear: impl FnMut(&[u8], f64) -> Result<()>,
+    ) -> Result<()> {
         let first = FIRST_ID + self.sent;
         self.sent += count;
         let hear = RefCell::new(hear);
-        let heard = |answer: &[u8], sent: Instant| hear.borrow_mut()(answer, sent.elapsed().as_secs_f64() * 1e6);
+        let heard = |answer: &[u8], sent: Instant| {
+            hear.borrow_mut()(answer, sent.elapsed().as_secs_f64() * 1e6)
+        };
         match &mut self.link {
             Link::Stdio(input, output) => {
-                let (window, sent) = (Semaphore::new(self.in_flight), RefCell::new(Vec::with_capacity(count)));
+                let (window, sent) =
+                    (Semaphore::new(self.in_flight), RefCell::new(Vec::with_capacity(count)));
                 let writing = async {
                     for id in first..first + count {
                         window.acquire().await?.forget();
@@ -96,8 +120,14 @@ impl Client {
                     let mut line = Vec::new();
                     for _ in 0..count {
                         line.clear();
-                        ensure!(output.read_until(b'\n', &mut line).await? > 0, "the server has ended");
-                        let sent = *sent.borrow().get(wire::id_of(&line)? - first).context("an unknown id")?;
+                        ensure!(
+                            output.read_until(b'\n', &mut line).await? > 0,
+                            "the server has ended"
+                        );
+                        let sent = *sent
+                            .borrow()
+                            .get(wire::id_of(&line)? - first)
+                            .context("an unknown id")?;
                         heard(&line, sent)?;
                         window.add_permits(1);
                     }
@@ -124,7 +154,13 @@ impl Client {
         let Link::Stdio(input, _) = &mut self.link else { anyhow::bail!("not on stdio") };
         for sent in 0..most {
             let line = request.with_id(FIRST_ID + self.sent + sent);
-            if tokio::time::timeout(std::time::Duration::from_secs(1), input.write_all(line.as_bytes())).await.is_err() {
+            if tokio::time::timeout(
+                std::time::Duration::from_secs(1),
+                input.write_all(line.as_bytes()),
+            )
+            .await
+            .is_err()
+            {
                 return Ok(sent);
             }
         }
@@ -146,7 +182,12 @@ async fn connect(host: &str) -> Result<SendRequest<Full<Bytes>>> {
     Ok(sender)
 }
 
-async fn post(connection: &mut SendRequest<Full<Bytes>>, host: &str, request: &Request, id: usize) -> Result<Bytes> {
+async fn post(
+    connection: &mut SendRequest<Full<Bytes>>,
+    host: &str,
+    request: &Request,
+    id: usize,
+) -> Result<Bytes> {
     let mut head = hyper::Request::post("/mcp")
         .header("host", host)
         .header("accept", "application/json, text/event-stream")

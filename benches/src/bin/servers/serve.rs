@@ -36,8 +36,14 @@ pub async fn serve(store: Option<&str>, http: bool) -> Result<()> {
             ours.without_sessions().http(&format!("http://{address}/mcp"), identity)?.router()
         }
         None => {
-            let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
-            let service = StreamableHttpService::new(|| Ok(Plain), Arc::new(NeverSessionManager::default()), config);
+            let config = StreamableHttpServerConfig::default()
+                .with_legacy_session_mode(false)
+                .with_json_response(true);
+            let service = StreamableHttpService::new(
+                || Ok(Plain),
+                Arc::new(NeverSessionManager::default()),
+                config,
+            );
             axum::Router::new().route_service("/mcp", service)
         }
     };

@@ -21,7 +21,9 @@ impl Request {
     /// A call, or a list if there is no tool.
     pub fn new(revision: &'static str, call: Option<(&'static str, Value)>) -> Self {
         let (method, tool, mut params) = match call {
-            Some((tool, arguments)) => ("tools/call", Some(tool), json!({"name": tool, "arguments": arguments})),
+            Some((tool, arguments)) => {
+                ("tools/call", Some(tool), json!({"name": tool, "arguments": arguments}))
+            }
             None => ("tools/list", None, json!({})),
         };
         if revision == MODERN {
@@ -31,7 +33,12 @@ impl Request {
                 "io.modelcontextprotocol/clientInfo": {"name": "bench", "version": "1"},
             });
         }
-        Self { revision, method, tool, after_id: format!(",\"method\":\"{method}\",\"params\":{params}}}\n") }
+        Self {
+            revision,
+            method,
+            tool,
+            after_id: format!(",\"method\":\"{method}\",\"params\":{params}}}\n"),
+        }
     }
 
     pub fn with_id(&self, id: usize) -> String {
@@ -42,8 +49,11 @@ impl Request {
 /// The handshake of the older era.
 pub fn handshake() -> [String; 2] {
     let params = json!({"protocolVersion": OLDER, "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}});
-    [json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params}), json!({"jsonrpc": "2.0", "method": "notifications/initialized"})]
-        .map(|message| format!("{message}\n"))
+    [
+        json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+    ]
+    .map(|message| format!("{message}\n"))
 }
 
 pub fn id_of(answer: &[u8]) -> Result<usize> {
@@ -56,13 +66,19 @@ pub fn substance(answer: &[u8]) -> Result<Value> {
     let answer: Value = serde_json::from_slice(answer)?;
     let result = &answer["result"];
     if let Some(tools) = result["tools"].as_array() {
-        ensure!(tools.iter().all(|tool| tool["inputSchema"].is_object() && tool["outputSchema"].is_object()), "a tool lacks a schema");
+        ensure!(
+            tools
+                .iter()
+                .all(|tool| tool["inputSchema"].is_object() && tool["outputSchema"].is_object()),
+            "a tool lacks a schema"
+        );
         let mut names: Vec<_> = tools.iter().map(|tool| tool["name"].to_string()).collect();
         names.sort();
         return Ok(json!(names));
     }
     let text = result["content"][0]["text"].as_str().filter(|_| result["isError"] != true);
-    let text: Value = serde_json::from_str(text.with_context(|| format!("not a success: {answer:.300}"))?)?;
+    let text: Value =
+        serde_json::from_str(text.with_context(|| format!("not a success: {answer:.300}"))?)?;
     ensure!(text == result["structuredContent"], "the text and the structure differ");
     Ok(text)
 }

@@ -98,7 +98,7 @@ impl Backend for Sql {
         })
     }
 
-    fn push(&self, record: Record) {
+    fn push(&self, record: Box<Record>) {
         self.queue.push(&record);
     }
 

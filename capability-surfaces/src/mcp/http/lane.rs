@@ -86,7 +86,14 @@ pub(super) async fn answer(
         Work::List => {
             let era = if modern.is_some() { Era::Modern } else { Era::Legacy };
             let scope = caller.scope.as_ref().unwrap_or(&tools.options.scope);
-            Page::first(tools, &caller.actor, scope, era).write(&id, &mut out);
+            let parts = Page::first(tools, &caller.actor, scope, era).in_parts(&id);
+            let length = parts.iter().map(|part| part.len()).sum::<usize>();
+            let mut response = json(
+                StatusCode::OK,
+                Body::from_stream(stream::iter(parts.map(Ok::<_, Infallible>))),
+            );
+            response.headers_mut().insert(header::CONTENT_LENGTH, length.into());
+            return response;
         }
         Work::Call { name, arguments, progress: None } => {
             call(tools, &caller, name, arguments, modern, None).await.write(&id, &mut out);

@@ -115,6 +115,9 @@ mod unix {
             Threaded::reading(input)?
         };
         let output: Output = if modes.unblock(&output)? {
+            // A long answer then takes one write and not several. A socket refuses this, which does no harm.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::pipe::fcntl_setpipe_size(&output, 512 * 1024);
             Box::new(pipe::Sender::from_file_unchecked(output)?)
         } else {
             Box::new(tokio::fs::File::from_std(output))

@@ -1,93 +1,26 @@
 //! Every `tools/list` and `tools/call` result, for the fast lane and for rmcp's handler alike.
 
+mod list;
+
 use capability_runtime::approval::ApprovalId;
 use capability_runtime::call::{CallError, Reply, Success};
-use capability_runtime::{Actor, Code, Content, Scope};
+use capability_runtime::{Code, Content};
 use rmcp::ErrorData;
 use rmcp::model::{
     CallToolResponse, CallToolResult, ContentBlock, ElicitRequest, InputRequest,
-    InputRequiredResult, MetaObject, RequestId, ServerJsonRpcMessage, Tool,
+    InputRequiredResult, MetaObject, RequestId, ServerJsonRpcMessage,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+pub(super) use self::list::{Lists, Page};
 use super::definition::WRAPPER;
-use super::tools::{Definition, Era, Tools};
+use super::tools::Era;
 use super::{question, verbatim};
 
-const PAGE: usize = 1000;
-const CURSOR: &str = "after:";
 const EDITED: &str = "The approver changed the arguments before this ran. \
     The result is of their version, not of the one that you sent.";
 const REPLAYED: &str = "This is the stored result of an earlier run. Nothing ran again.";
-
-/// One page of what an actor may see.
-pub(super) struct Page<'a> {
-    definitions: Vec<&'a Definition>,
-    pub(super) next: Option<String>,
-    era: Era,
-}
-
-impl<'a> Page<'a> {
-    pub(super) fn first(tools: &'a Tools, actor: &Actor, scope: &Scope, era: Era) -> Self {
-        Self::after(tools, actor, scope, era, "")
-    }
-
-    pub(super) fn at(
-        tools: &'a Tools,
-        actor: &Actor,
-        scope: &Scope,
-        era: Era,
-        cursor: &str,
-    ) -> Result<Self, ErrorData> {
-        let unknown = || ErrorData::invalid_params("This server did not issue that cursor.", None);
-        Ok(Self::after(tools, actor, scope, era, cursor.strip_prefix(CURSOR).ok_or_else(unknown)?))
-    }
-
-    fn after(tools: &'a Tools, actor: &Actor, scope: &Scope, era: Era, id: &str) -> Self {
-        let visible = tools.gateway.list(actor, scope);
-        let (page, next) = cut(&visible, |contract| contract.id(), id);
-        let mut definitions = Vec::with_capacity(page.len());
-        definitions.extend(page.iter().filter_map(|contract| tools.definition(contract, era)));
-        Self { definitions, next, era }
-    }
-
-    pub(super) fn tools(&self) -> Vec<Tool> {
-        self.definitions.iter().map(|definition| definition.tool.clone()).collect()
-    }
-
-    /// Writes the whole JSON-RPC response.
-    pub(super) fn write(&self, id: &RequestId, out: &mut Vec<u8>) {
-        out.reserve(self.definitions.iter().map(|one| one.json.len() + 1).sum::<usize>() + 256);
-        open_response(id, out);
-        out.extend_from_slice(match self.era {
-            // What an actor sees is decided afresh each time, so no one else may reuse it, or keep it.
-            Era::Modern => br#"{"resultType":"complete","ttlMs":0,"cacheScope":"private","#,
-            Era::Legacy => b"{",
-        });
-        if let Some(cursor) = &self.next {
-            out.extend_from_slice(br#""nextCursor":"#);
-            write_json(out, cursor);
-            out.push(b',');
-        }
-        out.extend_from_slice(br#""tools":["#);
-        for (position, definition) in self.definitions.iter().enumerate() {
-            if position > 0 {
-                out.push(b',');
-            }
-            out.extend_from_slice(&definition.json);
-        }
-        out.extend_from_slice(b"]}}");
-    }
-}
-
-/// The page of `sorted` that follows the id `after`, and the cursor of the next. A cursor names the last id
-/// that was listed, so it means the same on every replica.
-fn cut<'a, T>(sorted: &'a [T], id: fn(&T) -> &str, after: &str) -> (&'a [T], Option<String>) {
-    let rest = &sorted[sorted.partition_point(|item| id(item) <= after)..];
-    let (page, later) = rest.split_at(rest.len().min(PAGE));
-    (page, page.last().filter(|_| !later.is_empty()).map(|last| format!("{CURSOR}{}", id(last))))
-}
 
 /// What a `tools/call` is answered with.
 pub(super) enum Answer {
@@ -200,7 +133,7 @@ impl Complete {
 }
 
 fn write_success(success: &Success, out: &mut Vec<u8>) {
-    write_json(out, &success.json);
+    json_escape_simd::escape_into(&success.json, out);
     out.push(b'}');
     // A model reads the content, and a program reads `_meta`, so both are told.
     let notes = [(success.edited, EDITED), (success.replayed, REPLAYED)];
@@ -240,21 +173,4 @@ pub(super) fn write_error(error: ErrorData, id: Option<RequestId>, out: &mut Vec
 pub(super) fn write_json(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
     let written = serde_json::to_writer(out, value);
     debug_assert!(written.is_ok(), "{written:?}");
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_thousand_tools_are_one_page_and_more_follow_without_gap_or_overlap() {
-        let ids: Vec<_> = (0..2001).map(|number| format!("t{number:04}")).collect();
-        assert_eq!(cut(&ids[..1000], String::as_str, ""), (&ids[..1000], None));
-        assert_eq!(cut(&ids, String::as_str, ""), (&ids[..1000], Some("after:t0999".into())));
-        assert_eq!(
-            cut(&ids, String::as_str, "t0999"),
-            (&ids[1000..2000], Some("after:t1999".into()))
-        );
-        assert_eq!(cut(&ids, String::as_str, "t1999"), (&ids[2000..], None));
-    }
 }
