@@ -34,10 +34,11 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 pub async fn cost(mut work: impl AsyncFnMut() -> Result<()>) -> Result<f64> {
     let (started, mut runs) = (cpu_of(std::process::id())?, 0_u32);
     loop {
-        for _ in 0..=runs {
+        let batch = runs + 1;
+        for _ in 0..batch {
             work().await?;
         }
-        runs += runs + 1;
+        runs += batch;
         let spent = cpu_of(std::process::id())? - started;
         if spent > Duration::from_millis(50) {
             return Ok(spent.as_secs_f64() * 1e6 / f64::from(runs));
