@@ -3,6 +3,8 @@
 #[cfg(any(feature = "mcp-http", feature = "http", feature = "web", feature = "console"))]
 mod body;
 #[cfg(any(feature = "http", feature = "web", feature = "console"))]
+// The console needs only the sessions, and none of the JSON.
+#[cfg_attr(not(any(feature = "http", feature = "web")), allow(dead_code, unused_imports))]
 mod browser;
 #[cfg(feature = "console")]
 pub mod console;
