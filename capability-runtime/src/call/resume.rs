@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::trail::{self, Trail};
 use super::{Failure, Invocation, Reply, aiming, history, path};
-use crate::approval::ApprovalId;
+use crate::approval::{Approval, ApprovalId};
 use crate::contract::Route;
 use crate::runtime::Core;
 use crate::{Actor, Code, Stage, Surface, log};
@@ -26,6 +27,38 @@ pub(crate) async fn resume(
     id: &ApprovalId,
     labels: Labels,
 ) -> Reply {
+    let Labels { selector, run } = labels;
+    let approval = match theirs(core, surface, &requester, id).await {
+        Ok(approval) => approval,
+        Err(failure) => return refuse(core, surface, requester, id, failure),
+    };
+    let contract = core.catalogue.get(&approval.capability).map(|entry| &entry.contract);
+    let name = contract.map_or(&*approval.capability, |contract| contract.tool_name());
+    let invocation = match contract.and_then(|contract| contract.view()) {
+        None => Invocation::new(requester, name, &*approval.requested.arguments),
+        Some(view) => match aiming::again(core, requester.clone(), name, view, &approval) {
+            Ok(invocation) => invocation,
+            Err(failure) => return refuse(core, surface, requester, id, failure),
+        },
+    };
+    let invocation = Invocation {
+        resumes: Some(Box::new(approval.clone())),
+        delivers: surface.is_some(),
+        route: Route::of(&approval.capability),
+        selector,
+        run,
+        ..invocation
+    };
+    path::call(core, approval.surface, invocation).await
+}
+
+/// The approval, if `requester` asked for it by way of `surface` and its arguments are still kept.
+async fn theirs(
+    core: &Core,
+    surface: Option<Surface>,
+    requester: &Actor,
+    id: &ApprovalId,
+) -> Result<Approval, Failure> {
     let approval = core.store.approval(id, core.clock.now()).await.map_err(|error| {
         log::error(format_args!("approval {id} could not be read: {error}"));
         Failure::new(
@@ -34,27 +67,35 @@ pub(crate) async fn resume(
             "The approval could not be read. Try again later.",
         )
     })?;
-    let approval = approval
+    approval
         .filter(|approval| approval.requester.id() == requester.id())
         .filter(|approval| {
             let came_by = |&own: &Surface| core.catalogue.views.came_by(own, approval);
             surface.as_ref().map_or_else(|| Surface::ALL.iter().any(came_by), came_by)
         })
         .filter(|approval| !approval.requested.arguments.is_empty())
-        .ok_or_else(history::no_longer_open)?;
-    let contract = core.catalogue.get(&approval.capability).map(|entry| &entry.contract);
-    let name = contract.map_or(&*approval.capability, |contract| contract.tool_name());
-    let invocation = match contract.and_then(|contract| contract.view()) {
-        None => Invocation::new(requester, name, &*approval.requested.arguments),
-        Some(view) => aiming::again(core, requester, name, view, &approval)?,
-    };
-    let invocation = Invocation {
-        resumes: Some(Box::new(approval.clone())),
-        delivers: surface.is_some(),
-        route: Route::of(&approval.capability),
-        selector: labels.selector,
-        run: labels.run,
-        ..invocation
-    };
-    path::call(core, approval.surface, invocation).await
+        .ok_or_else(history::no_longer_open)
+}
+
+/// Records a resume that never reached the path. It names no capability, since the approval may not exist.
+fn refuse(
+    core: &Arc<Core>,
+    surface: Option<Surface>,
+    requester: Actor,
+    id: &ApprovalId,
+    failure: Failure,
+) -> Reply {
+    let mut reply = Err(failure.into());
+    if core.store.has_room() {
+        let mut invocation = Invocation::new(requester, "", "");
+        let mut trail = Trail::open(
+            core,
+            surface.unwrap_or(Surface::Direct),
+            "(resume)".into(),
+            &mut invocation,
+        );
+        trail.note(|record| record.approval_id = Some((*trail::label(id.as_str())).into()));
+        trail.close(&mut reply);
+    }
+    reply
 }

@@ -168,6 +168,9 @@ async fn only_the_requester_resumes_and_only_on_the_surface_that_asked() {
         Code::ApprovalInvalid
     );
     assert!(app.bank.ran().is_empty());
+    let audit = app.audit().await.unwrap();
+    let refused = audit.iter().filter(|record| record.code == Some(Code::ApprovalInvalid));
+    assert_eq!(refused.map(|record| record.actor.id()).collect::<Vec<_>>(), ["grace", "ada"]);
 }
 
 #[tokio::test]
