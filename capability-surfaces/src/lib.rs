@@ -12,6 +12,10 @@
 #[cfg(any(feature = "mcp-http", feature = "http", feature = "web", feature = "console"))]
 mod body;
 #[cfg(any(feature = "http", feature = "web", feature = "console"))]
+#[cfg_attr(
+    not(any(feature = "http", feature = "web")),
+    allow(dead_code, unused_imports, reason = "the console answers with pages, not JSON")
+)]
 mod browser;
 #[cfg(feature = "console")]
 pub mod console;
