@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 /// A `tools/call` in two parts.
 pub(super) struct Detached<'a> {
+    #[cfg_attr(not(feature = "mcp-http"), expect(dead_code, reason = "only HTTP has headers"))]
     pub(super) name: Cow<'a, str>,
     /// Empty if there were none.
     pub(super) arguments: &'a str,
