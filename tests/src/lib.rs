@@ -2,6 +2,7 @@
 
 #[cfg(doctest)]
 mod docs;
+pub mod fuzz;
 pub mod mcp;
 pub mod places;
 pub mod providers;

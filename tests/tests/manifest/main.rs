@@ -2,6 +2,7 @@
 
 mod classes;
 mod fixture;
+mod fuzz;
 mod labelled;
 mod reading;
 mod recording;

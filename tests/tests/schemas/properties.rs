@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use capability_runtime::prelude::*;
 use capability_runtime::schema::{InputSchema, OutputSchema, canonical, parse};
+use capability_tests::fuzz::{holds, pointers};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 use crate::calls::schema_of;
@@ -42,20 +42,6 @@ struct Job {
     meta: Value,
 }
 
-fn run<S: Strategy>(strategy: S, law: impl Fn(S::Value)) {
-    let config = Config {
-        cases: 1_500,
-        rng_seed: RngSeed::Fixed(2027),
-        failure_persistence: None,
-        ..Config::default()
-    };
-    let outcome = TestRunner::new(config).run(&strategy, |value| {
-        law(value);
-        Ok(())
-    });
-    outcome.unwrap();
-}
-
 fn scalar() -> impl Strategy<Value = Value> {
     let scalars = json!([
         null,
@@ -88,7 +74,7 @@ fn job() -> impl Strategy<Value = Value> {
         let steps = json!([{ "op": "Stop" }, { "op": "Add", "by": 3 }, inner]);
         let mut job = json!({ "id": 1, "key": "7", "ratio": 0.5, "pin": 4, "flags": { "a": true }, "steps": steps, "meta": [1.0] });
         for (place, change, scalar) in changes {
-            let places = pointers(&job, String::new());
+            let places = pointers(&job);
             match (change, job.pointer_mut(place.get(&places).as_str()).unwrap()) {
                 (0 | 1, value) => *value = value.to_string().into(),
                 (2, Value::Object(object)) => drop(object.insert("by".to_owned(), scalar)),
@@ -100,25 +86,12 @@ fn job() -> impl Strategy<Value = Value> {
     })
 }
 
-fn pointers(value: &Value, at: String) -> Vec<String> {
-    let inner: Vec<_> = match value {
-        Value::Object(map) => {
-            map.iter().flat_map(|(key, it)| pointers(it, format!("{at}/{key}"))).collect()
-        }
-        Value::Array(items) => {
-            items.iter().enumerate().flat_map(|(i, it)| pointers(it, format!("{at}/{i}"))).collect()
-        }
-        _ => Vec::new(),
-    };
-    [vec![at], inner].concat()
-}
-
 #[test]
 fn what_passes_satisfies_the_advertised_schema_and_decodes_to_the_same_value() {
     let schema = schema_of::<Job>().unwrap();
     let advertised = jsonschema::validator_for(schema.json()).unwrap();
     let repaired = std::cell::Cell::new(0);
-    run(job(), |sent| {
+    holds(job(), |sent| {
         let text = sent.to_string();
         match schema.check(parse(&text, 64).unwrap(), true) {
             Ok(arguments) => {
@@ -143,7 +116,7 @@ fn what_passes_satisfies_the_advertised_schema_and_decodes_to_the_same_value() {
 fn a_valid_value_is_never_repaired_and_without_repair_an_invalid_one_never_passes() {
     let schema = schema_of::<Job>().unwrap();
     let advertised = jsonschema::validator_for(schema.json()).unwrap();
-    run(job(), |sent| {
+    holds(job(), |sent| {
         let text = sent.to_string();
         let check = |repair| schema.check(parse(&text, 64).unwrap(), repair);
         assert_eq!(check(false).is_ok(), advertised.is_valid(&sent));
@@ -174,7 +147,7 @@ fn arbitrary_text_never_panics() {
             }
             bytes
         });
-    run(prop_oneof![4 => damaged, 1 => any::<Vec<u8>>()], |bytes| {
+    holds(prop_oneof![4 => damaged, 1 => any::<Vec<u8>>()], |bytes| {
         let text = String::from_utf8_lossy(&bytes);
         if let Ok(parsed) = parse(&text, 64) {
             drop(input.check(parsed, true));
@@ -225,7 +198,7 @@ fn an_arbitrary_outside_schema_is_refused_or_works() {
             3 => prop::collection::vec((select(keywords.to_vec()), inner), 0..3).prop_map(Value::from_iter),
         ]
     });
-    run((value, job()), |(schema, sent)| {
+    holds((value, job()), |(schema, sent)| {
         let text = sent.to_string();
         if let Ok(input) = InputSchema::from_json(schema.clone()) {
             drop((input.check(parse(&text, 64).unwrap(), true), input.mask(&text)));

@@ -7,4 +7,5 @@ mod bounds;
 mod calls;
 mod chromium;
 mod confirmations;
+mod fuzz;
 mod page;
