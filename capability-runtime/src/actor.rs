@@ -9,6 +9,7 @@ use crate::words::words;
 
 words! {
     /// Whether an actor is a person.
+    #[non_exhaustive]
     pub enum ActorKind {
         /// A person. Only people decide approvals.
         User = "user",

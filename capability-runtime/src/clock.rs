@@ -8,20 +8,20 @@ use jiff::Timestamp;
 
 /// The system's time, which a test can move forward. Clones move together.
 #[derive(Clone, Debug, Default)]
-pub struct Clock {
+pub(crate) struct Clock {
     ahead_micros: Arc<AtomicU64>,
 }
 
 impl Clock {
     /// The current time, in whole microseconds so that it is the same after any store has kept it.
-    pub fn now(&self) -> Timestamp {
+    pub(crate) fn now(&self) -> Timestamp {
         let ahead = i64::try_from(self.ahead_micros.load(Ordering::Relaxed)).unwrap_or(i64::MAX);
         Timestamp::from_microsecond(Timestamp::now().as_microsecond().saturating_add(ahead))
             .unwrap_or(Timestamp::MAX)
     }
 
     /// Moves the clock forward. Timeouts go by tokio's clock and are not affected.
-    pub fn advance(&self, by: Duration) {
+    pub(crate) fn advance(&self, by: Duration) {
         self.ahead_micros
             .fetch_add(u64::try_from(by.as_micros()).unwrap_or(u64::MAX / 2), Ordering::Relaxed);
     }

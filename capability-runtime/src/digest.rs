@@ -43,11 +43,18 @@ impl fmt::Debug for Digest {
     }
 }
 
+/// Text that is not a [`Digest`] or a [`CallId`](crate::CallId).
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct InvalidId(pub(crate) &'static str);
+
 impl FromStr for Digest {
-    type Err = blake3::HexError;
+    type Err = InvalidId;
 
     fn from_str(hex: &str) -> Result<Self, Self::Err> {
-        blake3::Hash::from_hex(hex).map(|hash| Self(hash.into()))
+        blake3::Hash::from_hex(hex)
+            .map(|hash| Self(hash.into()))
+            .map_err(|_| InvalidId("a digest is 64 hexadecimal digits"))
     }
 }
 

@@ -55,6 +55,7 @@ pub mod schema;
 mod state;
 pub mod store;
 pub mod testing;
+#[doc(hidden)]
 pub mod text;
 pub mod trace;
 pub mod view;
@@ -67,12 +68,12 @@ pub use call::{
 };
 pub use capability_macros::{capabilities, capability, view};
 pub use catalogue::BuildError;
-pub use clock::Clock;
+use clock::Clock;
 pub use contract::{Contract, Gate, Risk, SideEffect, Surface};
 #[doc(hidden)]
 pub use declare::__private;
 pub use declare::Capability;
-pub use digest::Digest;
+pub use digest::{Digest, InvalidId};
 pub use error::{Error, Result};
 pub use governance::{Budget, Governance, Policy, Rate, Request, Verdict};
 pub use jiff::Timestamp;
@@ -82,4 +83,5 @@ pub use schema::Secret;
 pub use state::State;
 pub use store::{Store, StoreError};
 pub use words::UnknownWord;
-pub use {schemars, serde, serde_json};
+#[doc(hidden)]
+pub use {schemars, serde};

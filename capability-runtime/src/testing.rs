@@ -53,7 +53,7 @@ impl Harness {
 
     /// Moves the time that expiries, rates and budgets go by.
     pub fn advance(&self, by: Duration) {
-        self.0.clock().advance(by);
+        self.0.0.clock.advance(by);
     }
 
     /// Every approval, to list, edit or resume.

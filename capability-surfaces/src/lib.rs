@@ -31,4 +31,4 @@ pub mod upstream;
 pub mod web;
 
 #[cfg(any(feature = "http", feature = "web", feature = "console"))]
-pub use browser::Sessions;
+pub use browser::SignIn;

@@ -8,7 +8,9 @@ use capability_runtime::outside::{Connection, Executor, Mishap, Task, UnknownOri
 use capability_runtime::{Content, Rich, Runtime, log, schema};
 use futures_util::FutureExt as _;
 use futures_util::future::BoxFuture;
-use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, ProtocolVersion};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ProtocolVersion, SubscriptionFilter,
+};
 use rmcp::service::{
     ClientCacheConfig, ClientLifecycleMode, ClientServiceExt as _, NotificationContext, Peer,
     RunningService,
@@ -24,6 +26,8 @@ use tokio_util::task::AbortOnDropHandle;
 const PATIENCE: Duration = Duration::from_secs(30);
 /// How often an idle server is asked for its tools.
 const POLL: Duration = Duration::from_secs(30);
+/// How soon a listing that failed is tried again. The pause then doubles.
+const FIRST_RETRY: Duration = Duration::from_millis(250);
 /// A call waits for a new listing unless one began this recently, since a server need not announce a change.
 const FRESH: Duration = Duration::from_secs(1);
 
@@ -64,6 +68,7 @@ impl Upstream {
             peer: service.peer().clone(),
             connection: OnceLock::new(),
             listed_at: Mutex::new(None),
+            changed,
         });
         let connection = runtime.connect(origin, Calls(Arc::downgrade(&server)))?;
         server.connection.get_or_init(|| connection);
@@ -71,17 +76,9 @@ impl Upstream {
 
         let origin = origin.to_owned();
         Ok(Self(AbortOnDropHandle::new(tokio::spawn(async move {
-            let watching = async {
-                loop {
-                    let _ = tokio::time::timeout(POLL, changed.notified()).await;
-                    if let Err(error) = server.relist(Duration::ZERO).await {
-                        log::warn(format_args!("`{origin}`: {error}"));
-                    }
-                }
-            };
             tokio::select! {
                 _ = service.waiting() => log::warn(format_args!("`{origin}` has disconnected, so its tools are withdrawn")),
-                () = watching => {}
+                ((), ()) = futures_util::future::join(server.watch(&origin), server.subscribe()) => {}
             }
         }))))
     }
@@ -93,6 +90,7 @@ impl Upstream {
 }
 
 /// Asks a server for all its tools, once.
+#[doc(hidden)]
 pub async fn list_tools<T, E, A>(transport: T) -> Result<Vec<Tool>, Error>
 where
     T: IntoTransport<RoleClient, E, A>,
@@ -150,9 +148,38 @@ struct Server {
     connection: OnceLock<Connection>,
     /// When the last listing began, if it succeeded. Held while listing, so that callers share one.
     listed_at: Mutex<Option<Instant>>,
+    /// Told when the server should be listed again.
+    changed: Arc<Notify>,
 }
 
 impl Server {
+    async fn watch(&self, origin: &str) {
+        let mut pause = POLL;
+        loop {
+            let _ = tokio::time::timeout(pause, self.changed.notified()).await;
+            pause = match self.relist(Duration::ZERO).await {
+                Ok(()) => POLL,
+                Err(_) if pause < POLL => (pause * 2).min(POLL / 2),
+                Err(error) => {
+                    log::warn(format_args!("`{origin}`: {error}"));
+                    FIRST_RETRY
+                }
+            };
+        }
+    }
+
+    /// From revision 2026-07-28, a server announces changes only to a client that asks. One that will not is polled.
+    async fn subscribe(&self) {
+        if self.peer.peer_info().is_none_or(|info| info.protocol_version.has_initialize()) {
+            return;
+        }
+        let changes = SubscriptionFilter::builder().tools_list_changed().build();
+        let Ok(mut changes) = self.peer.listen(changes).await else { return };
+        while let Ok(Some(_)) = changes.next().await {
+            self.changed.notify_one();
+        }
+    }
+
     /// Lists again, unless the last listing began within `fresh` of now. If it fails, no tool can be vouched for.
     async fn relist(&self, fresh: Duration) -> Result<(), Error> {
         let asked = Instant::now();
@@ -163,8 +190,10 @@ impl Server {
         let began = Instant::now();
         let tools = list(&self.peer).await;
         *listed_at = tools.is_ok().then_some(began);
-        if let Some(connection) = self.connection.get() {
-            connection.offer(tools.as_deref().unwrap_or_default());
+        match (self.connection.get(), &tools) {
+            (Some(connection), Ok(tools)) => connection.offer(tools),
+            (Some(connection), Err(_)) => connection.withdraw(),
+            (None, _) => {}
         }
         tools.map(drop)
     }
@@ -181,6 +210,7 @@ impl Executor for Calls {
                 && let Err(error) = server.relist(FRESH).await
             {
                 log::warn(format_args!("{error}"));
+                server.changed.notify_one();
             }
         }
         .boxed()
@@ -226,21 +256,28 @@ fn exactly(arguments: &str) -> Result<rmcp::model::JsonObject, Mishap> {
     }
 }
 
-/// The output is the structured content or, failing that, the text. Other blocks go with it.
-fn result_of(result: CallToolResult) -> Result<Rich<Value>, Mishap> {
-    let (texts, others): (Vec<_>, Vec<_>) =
-        result.content.iter().partition(|block| block.as_text().is_some());
-    let texts: Vec<_> =
-        texts.iter().filter_map(|block| block.as_text()).map(|block| block.text.as_str()).collect();
+/// The output is the structured content or, failing that, the text. Blocks that say anything else go with it.
+fn result_of(mut result: CallToolResult) -> Result<Rich<Value>, Mishap> {
+    let texts = result.content.iter().filter_map(|block| block.as_text());
+    let texts: Vec<_> = texts.map(|block| block.text.as_str()).collect();
+    let structured = result.structured_content.take();
     if result.is_error == Some(true) {
-        return Err(Mishap::Reported(texts.join(" ")));
+        let report = structured.filter(|_| texts.is_empty()).map(|value| value.to_string());
+        return Err(Mishap::Reported(report.unwrap_or_else(|| texts.join(" "))));
     }
-    let content = serde_json::to_value(others).and_then(serde_json::from_value::<Vec<Content>>);
+    // Digit for digit, so that a text whose number rmcp has rounded in the structure is kept.
+    let canonical = structured.as_ref().map(|value| schema::canonical(&value.to_string()));
+    let is_output = |text: &str| {
+        canonical.as_ref().is_none_or(|it| {
+            schema::parse(text, usize::MAX).is_ok() && schema::canonical(text) == *it
+        })
+    };
+    let others =
+        result.content.iter().filter(|block| block.as_text().is_none_or(|it| !is_output(&it.text)));
+    let content = serde_json::to_value(Vec::from_iter(others))
+        .and_then(serde_json::from_value::<Vec<Content>>);
     let content = content.map_err(|error| {
         Mishap::Lost(format!("the result has a block that cannot be relayed: {error}"))
     })?;
-    Ok(Rich {
-        value: result.structured_content.unwrap_or_else(|| texts.join("\n").into()),
-        content,
-    })
+    Ok(Rich { value: structured.unwrap_or_else(|| texts.join("\n").into()), content })
 }

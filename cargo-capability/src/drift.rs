@@ -23,13 +23,13 @@ enum FailOn {
 }
 
 #[derive(Default, clap::Args)]
-pub struct Gate {
+pub struct Threshold {
     /// Which changes exit 1. The others are still reported.
     #[arg(long, value_name = "CHANGES", default_value = "any", value_delimiter = ',')]
     fail_on: Vec<FailOn>,
 }
 
-impl Gate {
+impl Threshold {
     pub fn on_any_change() -> Self {
         Self { fail_on: vec![FailOn::Any] }
     }
@@ -70,7 +70,7 @@ impl Snapshot {
         let size = count(current.capabilities.len(), "capability", "capabilities");
         report(
             &changes,
-            &Gate::default(),
+            &Threshold::default(),
             &path,
             &format!("Wrote {} with {size}.", shown(&path)),
             format,
@@ -84,7 +84,7 @@ pub struct Check {
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     #[command(flatten)]
-    gate: Gate,
+    gate: Threshold,
     #[command(flatten)]
     planes: crate::views::Planes,
     #[command(flatten)]
@@ -131,7 +131,7 @@ pub struct Diff {
     /// The later one.
     new: PathBuf,
     #[command(flatten)]
-    gate: Gate,
+    gate: Threshold,
 }
 
 impl Diff {
@@ -172,7 +172,7 @@ fn policy_note(manifest: &Manifest) -> &'static str {
 
 pub fn report(
     changes: &[Change],
-    gate: &Gate,
+    gate: &Threshold,
     file: &Path,
     closing: &str,
     format: Format,

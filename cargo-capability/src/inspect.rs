@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use capability_runtime::Surface;
 use capability_runtime::manifest::{Entry, Manifest};
+use capability_runtime::text::Span;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use crate::output::{self, Format, Table, count, heading, paragraphs};
@@ -86,7 +86,7 @@ pub fn overview(manifest: &Manifest, format: Format) -> String {
     ];
     let always = [
         ("rate limit", settings.rate_limit.to_string()),
-        ("timeout", span(settings.timeout_ms)),
+        ("timeout", Span::millis(settings.timeout_ms).to_string()),
         (
             "input",
             format!("{} bytes, {} levels", settings.max_input_bytes, settings.max_input_depth),
@@ -96,8 +96,8 @@ pub fn overview(manifest: &Manifest, format: Format) -> String {
             "expiry",
             format!(
                 "confirm {}, review {}",
-                span(settings.confirm_expiry_ms),
-                span(settings.review_expiry_ms)
+                Span::millis(settings.confirm_expiry_ms),
+                Span::millis(settings.review_expiry_ms)
             ),
         ),
         ("pending approvals", settings.max_pending_approvals.to_string()),
@@ -105,7 +105,7 @@ pub fn overview(manifest: &Manifest, format: Format) -> String {
             "sessions",
             format!("{} an actor, {} mounts each", settings.max_sessions, settings.max_mounts),
         ),
-        ("idempotency window", span(settings.idempotency_window_ms)),
+        ("idempotency window", Span::millis(settings.idempotency_window_ms).to_string()),
     ];
     for (name, value) in
         optional.into_iter().filter_map(|(name, value)| Some((name, value?))).chain(always)
@@ -205,7 +205,10 @@ pub fn detail(manifest: &Manifest, entry: &Entry, format: Format) -> String {
     term("idempotent", yes(entry.idempotent));
     term("idempotency key", entry.idempotency_key.clone());
     term("retries", (entry.retry > 0).then(|| entry.retry.to_string()));
-    term("timeout", Some(span(entry.timeout_ms.unwrap_or(manifest.settings.timeout_ms))));
+    term(
+        "timeout",
+        Some(Span::millis(entry.timeout_ms.unwrap_or(manifest.settings.timeout_ms)).to_string()),
+    );
     term(
         "largest output",
         Some(format!(
@@ -276,8 +279,4 @@ fn caveat(manifest: &Manifest) -> &'static str {
     } else {
         ""
     }
-}
-
-fn span(millis: u64) -> String {
-    format!("{:#}", SignedDuration::from_millis(i64::try_from(millis).unwrap_or(i64::MAX)))
 }

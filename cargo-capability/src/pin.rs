@@ -65,7 +65,7 @@ impl Pin {
             let closing = format!("{} from {name}.{effect}", drift::summary(&changes));
             return drift::report(
                 &changes,
-                &drift::Gate::on_any_change(),
+                &drift::Threshold::on_any_change(),
                 &self.file,
                 &closing,
                 format,
@@ -73,7 +73,7 @@ impl Pin {
         }
         output::write_atomically(&self.file, &new.to_json())?;
         let closing = format!("Wrote {name} with {}.", count(new.names().count(), "tool", "tools"));
-        drift::report(&changes, &drift::Gate::default(), &self.file, &closing, format)
+        drift::report(&changes, &drift::Threshold::default(), &self.file, &closing, format)
     }
 
     fn live(&self) -> Result<Vec<Tool>> {

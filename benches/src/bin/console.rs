@@ -8,7 +8,7 @@ use benches::measure::{self, Target};
 use benches::{governed, work};
 use capability_runtime::trace::Capture;
 use capability_runtime::{Invocation, Runtime, Scope, Store, Surface};
-use capability_surfaces::Sessions;
+use capability_surfaces::SignIn;
 use capability_surfaces::console::Console;
 use http_body_util::BodyExt as _;
 use tower::ServiceExt as _;
@@ -93,8 +93,8 @@ async fn filled(runtime: Runtime, records: usize) -> Result<Router> {
         call(&runtime, format!("actor-{}", n % 5), "quote", &arguments).await?;
     }
     runtime.store().flush().await?;
-    let sessions = Sessions::new(async |_| Ok(Some(governed::staff("operator"))));
-    Ok(Console::new(&runtime, sessions, |actor| actor.has_role("staff")).router())
+    let sign_in = SignIn::new(async |_| Ok(Some(governed::staff("operator"))));
+    Ok(Console::new(&runtime, sign_in, |actor| actor.has_role("staff")).router())
 }
 
 async fn pages(few: &Router, many: &Router) -> Result<()> {

@@ -45,6 +45,7 @@ impl Confirmations {
     }
 
     /// Whether the governance trusts a remote client's own form to speak for its user.
+    #[doc(hidden)]
     pub fn trusts_remote_clients(&self) -> bool {
         self.approvals.0.catalogue.settings.trust_remote_confirmation.is_some()
     }

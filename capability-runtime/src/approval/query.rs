@@ -15,14 +15,14 @@ pub struct ApprovalQuery {
     /// Only those behind this gate.
     pub gate: Option<Gate>,
     /// Only those older than this one: the last of the previous page.
-    pub before: Option<ApprovalId>,
+    pub after: Option<ApprovalId>,
     /// The most to return: 100 by default, and never more than [`ApprovalQuery::MAX_LIMIT`].
     pub limit: usize,
 }
 
 impl Default for ApprovalQuery {
     fn default() -> Self {
-        Self { status: None, requester: None, gate: None, before: None, limit: 100 }
+        Self { status: None, requester: None, gate: None, after: None, limit: 100 }
     }
 }
 

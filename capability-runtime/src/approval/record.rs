@@ -116,6 +116,11 @@ pub struct Decided {
     pub reason: Option<String>,
 }
 
+impl Decided {
+    /// The most characters that a page takes as a reason, which goes into a model's context.
+    pub const LONGEST_REASON: usize = 2000;
+}
+
 /// A request for a person's authority: one requester, one input and one definition, once.
 ///
 /// It holds secrets, so it is not `Serialize`. Show [`Proposal::shown`].
@@ -136,6 +141,8 @@ pub struct Approval {
     pub gate: Gate,
     /// Why policies or budgets asked for it, where they did.
     pub reasons: Vec<String>,
+    /// The budgets that those reasons say it would pass. It lets the call pass no other.
+    pub over_budgets: Vec<String>,
     /// What was asked for.
     pub requested: Proposal,
     /// What the approver changed it to.
@@ -159,7 +166,7 @@ pub struct Approval {
     /// The answer of the run that used it, kept until it is delivered.
     pub(crate) reply: Option<Reply>,
     /// Whether the requester has had the rejection or the run's answer.
-    pub(crate) delivered: bool,
+    pub delivered: bool,
 }
 
 impl Approval {

@@ -8,4 +8,4 @@ mod report;
 pub use query::{AuditQuery, Entry, InvalidPosition, Order, Page, Position};
 pub use reader::{Audit, Tail};
 pub use record::{Event, PolicyName, PolicyRuling, Record, Ruling};
-pub use report::{Break, Fault, Finding, Pruned, Unresolved, Verification};
+pub use report::{Break, Damage, Finding, Pruned, Unresolved, Verification};

@@ -59,6 +59,7 @@ words! {
 
 /// The name and version of a policy or budget.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct PolicyName {
     /// Its name, which is unique in the application.
     pub name: String,
@@ -68,6 +69,7 @@ pub struct PolicyName {
 
 /// One policy's part in a decision.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct PolicyRuling {
     /// The policy.
     #[serde(flatten)]

@@ -30,7 +30,7 @@ impl Verification {
 words! {
     /// How a chain is broken.
     #[non_exhaustive]
-    pub enum Fault {
+    pub enum Damage {
         /// The record is not the one that was written there.
         Altered = "altered",
         /// Records that came just before this one are gone.
@@ -51,20 +51,22 @@ pub struct Break {
     /// The record.
     pub position: Position,
     /// What is wrong with it.
-    pub fault: Fault,
+    pub fault: Damage,
 }
 
 impl fmt::Display for Break {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let position = self.position;
         match self.fault {
-            Fault::Altered => write!(f, "record {position} is not the one that was written there"),
-            Fault::Gap => write!(f, "records are missing before record {position}"),
-            Fault::Truncated => write!(f, "record {position} is missing from the end of its chain"),
-            Fault::Anchor => {
+            Damage::Altered => write!(f, "record {position} is not the one that was written there"),
+            Damage::Gap => write!(f, "records are missing before record {position}"),
+            Damage::Truncated => {
+                write!(f, "record {position} is missing from the end of its chain")
+            }
+            Damage::Anchor => {
                 write!(f, "the start or end of the chain of record {position} was changed")
             }
-            Fault::Unindexed => write!(f, "record {position} is missing from the index"),
+            Damage::Unindexed => write!(f, "record {position} is missing from the index"),
         }
     }
 }
@@ -95,6 +97,7 @@ pub struct Unresolved {
 
 words! {
     /// What an operator found out about an unresolved call.
+    #[non_exhaustive]
     pub enum Finding {
         /// It took effect. Its budget stays spent, and a repeat with its key is told so and does not run.
         Happened = "happened",

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::trail::Trail;
 use super::{Call, Failure};
-use crate::governance::Span;
+use crate::text::Span;
 use crate::{Code, Stage};
 
 /// Why a wait ended early.

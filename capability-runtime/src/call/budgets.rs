@@ -1,24 +1,33 @@
 //! What a call would draw from its budgets.
 
 use super::trail::Trail;
+use crate::approval::Approval;
 use crate::catalogue::Entry;
 use crate::decision::{Demand, Objection};
-use crate::governance::Span;
 use crate::store::operations::{Account, Spend};
+use crate::text::Span;
 use crate::{Actor, Code, Gate};
 
 /// An amount to reserve, and the gate that lets it pass its ceiling.
 pub(crate) struct Draw {
     spend: Spend,
     lifted_by: Option<Gate>,
+    is_over: bool,
 }
 
 impl Draw {
-    /// The reservation for a call that a person has let through `passed`.
-    pub(crate) fn after(self, passed: Gate) -> Spend {
-        let lifted = self.lifted_by.is_some_and(|gate| passed >= gate);
+    /// The reservation for a call that runs under `approval`, which lifts only a ceiling that it names.
+    pub(crate) fn under(self, approval: Option<&Approval>) -> Spend {
+        let lifted = approval.zip(self.lifted_by).is_some_and(|(approval, gate)| {
+            approval.gate >= gate && approval.over_budgets.contains(&self.spend.account.budget)
+        });
         Spend { ceiling: self.spend.ceiling.filter(|_| !lifted), ..self.spend }
     }
+}
+
+/// The names of the budgets that `draws` would pass.
+pub(crate) fn passed(draws: &[Draw]) -> Vec<String> {
+    draws.iter().filter(|draw| draw.is_over).map(|draw| draw.spend.account.budget.clone()).collect()
 }
 
 pub(crate) fn accounts(entry: &Entry, actor: &Actor) -> Vec<Account> {
@@ -56,11 +65,12 @@ pub(crate) fn weigh(
         trail.note(|record| {
             record.policies.push(Objection::ruling(&charge.name, objection.as_ref()))
         });
-        objections.extend(objection);
         draws.push(Draw {
             spend: Spend { account, amount, ceiling: Some(limit) },
             lifted_by: budget.then,
+            is_over: objection.is_some(),
         });
+        objections.extend(objection);
     }
     (draws, objections)
 }

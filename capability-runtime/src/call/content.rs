@@ -5,45 +5,87 @@ use serde::{Deserialize, Serialize};
 
 /// One block of rich content. It serializes as an MCP content block.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Content(Block);
+pub struct Content {
+    #[serde(flatten)]
+    block: Block,
+    /// Whatever else another server said of its block, such as whom it is for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    annotations: Option<serde_json::Value>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 enum Block {
-    Text { text: String },
-    Image { data: String, mime_type: String },
-    Audio { data: String, mime_type: String },
-    ResourceLink { uri: String, name: String },
-    Resource { resource: Embedded },
+    Text {
+        text: String,
+    },
+    Image {
+        data: String,
+        mime_type: String,
+    },
+    Audio {
+        data: String,
+        mime_type: String,
+    },
+    ResourceLink {
+        uri: String,
+        name: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        description: Option<String>,
+    },
+    Resource {
+        resource: Embedded,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 enum Embedded {
-    Text { uri: String, mime_type: String, text: String },
-    Blob { uri: String, mime_type: String, blob: String },
+    Text {
+        uri: String,
+        #[serde(default = "plain_text")]
+        mime_type: String,
+        text: String,
+    },
+    Blob {
+        uri: String,
+        #[serde(default = "any_bytes")]
+        mime_type: String,
+        blob: String,
+    },
+}
+
+fn plain_text() -> String {
+    "text/plain".to_owned()
+}
+
+fn any_bytes() -> String {
+    "application/octet-stream".to_owned()
 }
 
 impl Content {
+    fn of(block: Block) -> Self {
+        Self { block, annotations: None }
+    }
+
     /// Prose for the model.
     pub fn text(text: impl Into<String>) -> Self {
-        Self(Block::Text { text: text.into() })
+        Self::of(Block::Text { text: text.into() })
     }
 
     /// An image, such as `image/png`.
     pub fn image(bytes: impl AsRef<[u8]>, mime_type: impl Into<String>) -> Self {
-        Self(Block::Image { data: BASE64_STANDARD.encode(bytes), mime_type: mime_type.into() })
+        Self::of(Block::Image { data: BASE64_STANDARD.encode(bytes), mime_type: mime_type.into() })
     }
 
     /// A sound, such as `audio/wav`.
     pub fn audio(bytes: impl AsRef<[u8]>, mime_type: impl Into<String>) -> Self {
-        Self(Block::Audio { data: BASE64_STANDARD.encode(bytes), mime_type: mime_type.into() })
+        Self::of(Block::Audio { data: BASE64_STANDARD.encode(bytes), mime_type: mime_type.into() })
     }
 
     /// A link to a resource that the client can fetch.
     pub fn link(uri: impl Into<String>, name: impl Into<String>) -> Self {
-        Self(Block::ResourceLink { uri: uri.into(), name: name.into() })
+        Self::of(Block::ResourceLink { uri: uri.into(), name: name.into(), description: None })
     }
 
     /// A text document, sent whole.
@@ -52,7 +94,7 @@ impl Content {
         mime_type: impl Into<String>,
         text: impl Into<String>,
     ) -> Self {
-        Self(Block::Resource {
+        Self::of(Block::Resource {
             resource: Embedded::Text {
                 uri: uri.into(),
                 mime_type: mime_type.into(),
@@ -68,25 +110,29 @@ impl Content {
         bytes: impl AsRef<[u8]>,
     ) -> Self {
         let blob = BASE64_STANDARD.encode(bytes);
-        Self(Block::Resource {
+        Self::of(Block::Resource {
             resource: Embedded::Blob { uri: uri.into(), mime_type: mime_type.into(), blob },
         })
     }
 
     /// The bytes that it counts for against the bound on output.
     pub(crate) fn size(&self) -> usize {
-        match &self.0 {
-            Block::Text { text } => text.len(),
-            Block::Image { data, mime_type } | Block::Audio { data, mime_type } => {
-                data.len() + mime_type.len()
+        let annotations = self.annotations.as_ref().map_or(0, |it| it.to_string().len());
+        annotations
+            + match &self.block {
+                Block::Text { text } => text.len(),
+                Block::Image { data, mime_type } | Block::Audio { data, mime_type } => {
+                    data.len() + mime_type.len()
+                }
+                Block::ResourceLink { uri, name, description } => {
+                    uri.len() + name.len() + description.as_ref().map_or(0, String::len)
+                }
+                Block::Resource {
+                    resource:
+                        Embedded::Text { uri, mime_type, text: body }
+                        | Embedded::Blob { uri, mime_type, blob: body },
+                } => uri.len() + mime_type.len() + body.len(),
             }
-            Block::ResourceLink { uri, name } => uri.len() + name.len(),
-            Block::Resource {
-                resource:
-                    Embedded::Text { uri, mime_type, text: body }
-                    | Embedded::Blob { uri, mime_type, blob: body },
-            } => uri.len() + mime_type.len() + body.len(),
-        }
     }
 }
 

@@ -9,7 +9,7 @@ use tracing::Instrument as _;
 use super::bounds::Bounds;
 use super::context::Approved;
 use super::entrance::Slots;
-use super::history::Past;
+use super::history::{self, Past};
 use super::path::Detour;
 use super::trail::Trail;
 use super::{Call, CallError, Failure, Reply, Success, conform};
@@ -19,7 +19,7 @@ use crate::decision::Permit;
 use crate::error::Fault;
 use crate::handler::{Input, Output, Work};
 use crate::store::operations::{Begun, Intent, Outcome};
-use crate::{Code, Error, Gate, Result, Stage, contain, log};
+use crate::{Code, Error, Result, Stage, contain, log};
 
 /// A call that is ready for its handler.
 pub(crate) struct Run<'a> {
@@ -73,12 +73,8 @@ pub(crate) async fn durably(
             return Err(not_started);
         }
     };
-    // If this fails, the answer stays on offer to a repeat of the call, which is harmless.
-    if let Some(Err(error)) =
-        futures_util::future::OptionFuture::from(approval.as_ref().map(|id| core.store.deliver(id)))
-            .await
-    {
-        trail.log(&error);
+    if let Some(approval) = &approval {
+        history::deliver(approval, trail).await;
     }
     reply.map_err(|error| Detour::Answer(Err(error)))
 }
@@ -95,12 +91,11 @@ async fn recorded(
     let approval = permit.approval();
     let (approval_id, key) =
         (approval.map(|approval| approval.id.clone()), past.claim.as_ref().map(|claim| claim.key));
-    let passed = approval.map_or(Gate::None, |approval| approval.gate);
     let intent = Intent {
         record: trail.snapshot(Event::Started).ok_or(Detour::Again)?,
         approval: approval_id.clone(),
         key: past.claim.map(|claim| *claim),
-        spends: past.draws.into_iter().map(|draw| draw.after(passed)).collect(),
+        spends: past.draws.into_iter().map(|draw| draw.under(approval)).collect(),
     };
     if store.begin(intent).await.map_err(|error| trail.store_failed(&error))? == Begun::Raced {
         return Err(Detour::Again);

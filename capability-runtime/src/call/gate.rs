@@ -73,6 +73,7 @@ pub(crate) async fn ask(
     gate: Gate,
     requested: Proposal,
     objections: Vec<Objection>,
+    over_budgets: Vec<String>,
     history: &History,
     trail: &mut Trail,
 ) -> Detour {
@@ -91,6 +92,7 @@ pub(crate) async fn ask(
         surface: trail.call.surface(),
         gate,
         reasons: objections.into_iter().map(|objection| objection.reason).collect(),
+        over_budgets,
         requested,
         edited: None,
         status: Status::Pending,

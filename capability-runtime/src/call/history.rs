@@ -159,7 +159,7 @@ impl History {
             if let Some(approval) = approval
                 .filter(|approval| delivers && approval.used_by_call == Some(earlier.call_id))
             {
-                deliver(&approval.id, trail).await?;
+                deliver(&approval.id, trail).await;
             }
             return Err(replay(reply));
         }
@@ -174,12 +174,12 @@ impl History {
         match (approval.status, &approval.reply) {
             (Status::Rejected, _) => {
                 if delivers {
-                    deliver(&approval.id, trail).await?;
+                    deliver(&approval.id, trail).await;
                 }
                 Err(rejection(approval).into())
             }
             (Status::Used, None) => Ok(true),
-            (Status::Used, Some(reply)) if !delivers || deliver(&approval.id, trail).await? => {
+            (Status::Used, Some(reply)) if !delivers || deliver(&approval.id, trail).await => {
                 Err(replay(reply.clone()))
             }
             (Status::Used | Status::Void | Status::Expired, _) => Err(no_longer_open().into()),
@@ -275,11 +275,27 @@ fn answer_of(
         );
         return Err(Failure::new(Code::OutcomeUnknown, Stage::Record, message));
     }
+    // A key outlives a deployment, and only the contract that a result meets says where its secrets are.
+    if let Some(Ok(stored)) = &earlier.reply
+        && entry.contract.output().check(&stored.json).is_err()
+    {
+        let message = "This call has already run. Its stored result is withheld, because the output schema has \
+                       changed since. Do not repeat it.";
+        let failure = Failure::new(Code::OutputInvalid, Stage::Result, message);
+        return Ok(Some(Err(
+            Failure { executed: true, call_id: Some(stored.call_id), ..failure }.into()
+        )));
+    }
     Ok(earlier.reply.clone())
 }
 
-async fn deliver(approval: &ApprovalId, trail: &Trail) -> Result<bool, Failure> {
-    trail.call.core().store.deliver(approval).await.map_err(|error| trail.store_failed(&error))
+/// Closes an approval whose answer is about to be given. `false` if another call has had it.
+///
+/// A write that fails may yet commit and erase the answer, so the caller gets it all the same. At worst a repeat
+/// gets it too.
+pub(super) async fn deliver(approval: &ApprovalId, trail: &Trail) -> bool {
+    let delivered = trail.call.core().store.deliver(approval).await;
+    delivered.inspect_err(|error| trail.log(error)).unwrap_or(true)
 }
 
 fn replay(mut reply: Reply) -> Detour {

@@ -9,6 +9,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use crate::InvalidId;
+
 /// The id of one call, which joins what a caller was told to the log and the audit. It is not a secret.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -42,9 +44,9 @@ impl fmt::Debug for CallId {
 }
 
 impl FromStr for CallId {
-    type Err = uuid::Error;
+    type Err = InvalidId;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse().map(Self)
+        text.parse().map(Self).map_err(|_| InvalidId("a call id is a UUID"))
     }
 }

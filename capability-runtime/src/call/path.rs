@@ -11,7 +11,7 @@ use super::entrance::{self, Slots};
 use super::history::{History, Past};
 use super::trail::{self, Trail};
 use super::{
-    CallError, Failure, Invocation, Reply, Success, conform, execute, gate, policies, span,
+    CallError, Failure, Invocation, Reply, Success, budgets, conform, execute, gate, policies, span,
 };
 use crate::catalogue::Entry;
 use crate::decision::{self, Admission};
@@ -133,15 +133,15 @@ async fn round(
 
     // `approval`.
     let preview = gate::preview(entry, &input, required, past.approval.is_some(), trail).await?;
-    let permit = match decision::admit(required, past.approval.take(), preview.as_ref()) {
+    let over = budgets::passed(&past.draws);
+    let permit = match decision::admit(required, past.approval.take(), preview.as_ref(), &over) {
         Admission::Run(permit) => permit,
         Admission::Wait(approval) => return Err(gate::wait(&approval, trail)),
         Admission::Void(approval) => return Err(Box::pin(history.void(&approval, trail)).await),
         Admission::Ask(gate) => {
             let proposal = gate::proposal(entry, &arguments, preview);
-            return Err(
-                Box::pin(gate::ask(entry, gate, proposal, objections, history, trail)).await
-            );
+            let ask = gate::ask(entry, gate, proposal, objections, over, history, trail);
+            return Err(Box::pin(ask).await);
         }
     };
 

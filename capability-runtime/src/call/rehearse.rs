@@ -11,7 +11,7 @@ use super::trail::{self, Trail};
 use super::{Failure, Invocation, budgets, conform, entrance, gate, policies};
 use crate::approval::{Approval, Proposal};
 use crate::audit::Record;
-use crate::catalogue::{Entry, Unreachable};
+use crate::catalogue::Entry;
 use crate::decision::Required;
 use crate::handler::Input;
 use crate::runtime::Core;
@@ -36,30 +36,7 @@ pub struct Rehearsal {
     pub is_own: bool,
 }
 
-/// Whether an actor can reach a capability on a surface.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Reach {
-    /// They can.
-    Visible,
-    /// No one can: the contract does not list the surface, or there is no such contract.
-    Unexposed,
-    /// The policy with this name hides it from them.
-    HiddenBy(String),
-    /// They could, but its origin does not offer it as it was pinned.
-    Withdrawn,
-}
-
 impl Runtime {
-    /// Whether `actor` can reach the capability `id` on `surface`. Unlike a listing, it says why not.
-    pub fn reach(&self, actor: &Actor, surface: Surface, id: &str) -> Reach {
-        match self.0.catalogue.get(id).map(|entry| entry.reach(actor, surface)) {
-            Some(Ok(())) => Reach::Visible,
-            Some(Err(Unreachable::HiddenBy(policy))) => Reach::HiddenBy(policy.name.clone()),
-            Some(Err(Unreachable::Withdrawn(_))) => Reach::Withdrawn,
-            Some(Err(Unreachable::Unexposed)) | None => Reach::Unexposed,
-        }
-    }
-
     /// A dry run for `viewer` to read. It writes no record, asks for no approval and uses no rate or budget.
     ///
     /// `validate`, `preview` and a policy's reason can all quote the actor's data. So unless the actor is the

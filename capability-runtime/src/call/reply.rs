@@ -80,6 +80,7 @@ words! {
 
 words! {
     /// Whether the caller should try again.
+    #[non_exhaustive]
     pub enum Retry {
         /// No.
         Never = "never",
@@ -92,6 +93,7 @@ words! {
 
 /// One thing wrong with the arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[non_exhaustive]
 pub struct Issue {
     /// A JSON Pointer to the value.
     pub path: String,
@@ -125,6 +127,14 @@ impl Success {
     /// Decodes the output.
     pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         serde_json::from_str(&self.json)
+    }
+
+    /// What a model must be told beside the output: that the call was edited, or that this is a replay.
+    pub fn notes(&self) -> impl Iterator<Item = &'static str> + use<> {
+        const EDITED: &str = "The approver changed the arguments before this ran. \
+            The result is of their version, not of the one that you sent.";
+        const REPLAYED: &str = "This is the stored result of an earlier run. Nothing ran again.";
+        self.edited.then_some(EDITED).into_iter().chain(self.replayed.then_some(REPLAYED))
     }
 }
 

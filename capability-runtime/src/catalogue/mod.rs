@@ -162,6 +162,8 @@ fn entry_for(
     let output = OutputSchema::of(declaration.output()).map_err(|errors| report("output", errors));
     let (input, output) = (input.ok()?, output.ok()?);
     let handler = declaration.handler(input.layout());
+    let decodes = |text: &str| crate::contain::now(|| Ok(handler.decode(text)?)).is_ok();
+    input.check_decoder(&decodes).map_err(|errors| report("input", errors)).ok()?;
     let entry = Entry::new(Contract::new(terms, input, output), handler, settings);
     let entry = entry.map_err(|problem| problems.add(format!("{place}: {problem}"))).ok()?;
     Some(Entry { states: declaration.states(), ..entry })

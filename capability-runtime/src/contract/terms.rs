@@ -55,6 +55,7 @@ pub struct Terms {
 
 impl Terms {
     /// Terms with only what is required. They are exposed nowhere.
+    #[doc(hidden)]
     pub fn new(
         id: impl Into<String>,
         description: impl Into<String>,

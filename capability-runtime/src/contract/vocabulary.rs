@@ -6,6 +6,7 @@ use crate::words::words;
 
 words! {
     /// What a call does to the world.
+    #[non_exhaustive]
     pub enum SideEffect {
         /// Computes an answer from its input alone.
         None = "none",
@@ -54,6 +55,7 @@ words! {
 
 words! {
     /// A way in to the application.
+    #[non_exhaustive]
     pub enum Surface {
         /// The application's own code and UI.
         Direct = "direct",
@@ -94,6 +96,7 @@ words! {
 
 words! {
     /// Whether a capability declares that it may use the network. This informs policies and is not a sandbox.
+    #[non_exhaustive]
     pub enum Network {
         /// It may.
         Allowed = "allowed",
@@ -104,6 +107,7 @@ words! {
 
 words! {
     /// How an operation reaches the application.
+    #[non_exhaustive]
     pub enum Route {
         /// Through a declared contract.
         Structured = "structured",

@@ -136,6 +136,7 @@ pub(crate) fn admit(
     required: Required,
     open: Option<Box<Approval>>,
     preview: Option<&Preview>,
+    over_budgets: &[String],
 ) -> Admission {
     let Some(approval) = open else {
         return match required.gate() {
@@ -144,7 +145,9 @@ pub(crate) fn admit(
         };
     };
     let shown = approval.proposal().preview.as_ref().map(|shown| &shown.revision);
-    let covers = approval.gate >= required.gate() && shown == preview.map(|now| &now.revision);
+    let covers = approval.gate >= required.gate()
+        && shown == preview.map(|now| &now.revision)
+        && over_budgets.iter().all(|budget| approval.over_budgets.contains(budget));
     match approval.status {
         Status::Approved if covers => Admission::Run(Permit { approval: Some(approval) }),
         Status::Pending if covers => Admission::Wait(approval),

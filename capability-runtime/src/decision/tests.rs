@@ -85,7 +85,7 @@ fn the_decision_agrees_with_the_naive_model_in_either_order() {
 #[test]
 fn without_an_approval_only_an_ungated_call_gets_a_permit() {
     for &gate in Gate::ALL {
-        match admit(Required(gate), None, None) {
+        match admit(Required(gate), None, None, &[]) {
             Admission::Run(permit) => assert!(gate == Gate::None && permit.approval().is_none()),
             other => assert!(
                 matches!(other, Admission::Ask(asked) if asked == gate && gate != Gate::None)

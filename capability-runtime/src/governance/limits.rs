@@ -3,6 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
+use crate::text::Span;
+
 use crate::Gate;
 
 /// How often one actor may call: a burst of `calls`, refilled evenly over `period`. Counted per process.
@@ -73,19 +75,6 @@ impl Budget {
     #[must_use]
     pub fn then_confirm(self) -> Self {
         Self { then: Some(Gate::Confirm), ..self }
-    }
-}
-
-/// A duration as people write it, such as `1h 30m`.
-pub(crate) struct Span(pub(crate) Duration);
-
-impl fmt::Display for Span {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{:#}",
-            jiff::SignedDuration::try_from(self.0).unwrap_or(jiff::SignedDuration::MAX)
-        )
     }
 }
 

@@ -6,8 +6,8 @@ mod policy;
 use std::time::Duration;
 
 use futures_util::FutureExt as _;
+pub(crate) use limits::Settings;
 pub use limits::{Budget, Rate};
-pub(crate) use limits::{Settings, Span};
 pub use policy::{AsyncPolicy, GlobalAsyncPolicy, Policy, Request, Verdict};
 pub(crate) use policy::{Logic, Rule};
 

@@ -51,6 +51,7 @@ impl<T: Into<String>> From<T> for Policy {
 ///
 /// The caller may read the reason.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verdict {
     /// No objection.
     Allow,

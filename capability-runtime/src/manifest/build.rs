@@ -183,6 +183,7 @@ impl Entry {
     /// The contract that this entry records, for code that presents contracts, such as a surface's tool list.
     ///
     /// Its schemas lack the defaults that manifests leave out. It has no code, so nothing can call it.
+    #[doc(hidden)]
     pub fn to_contract(&self) -> Result<Contract, Vec<SchemaError>> {
         let (input, output) = (
             InputSchema::from_json(self.input.clone())?,
@@ -192,6 +193,7 @@ impl Entry {
     }
 
     /// Whether `surface` offers it as a tool. An operation on a fallback route is never offered.
+    #[doc(hidden)]
     pub fn is_listed_on(&self, surface: crate::Surface) -> bool {
         self.expose.contains(&surface) && Route::of(&self.id) == Route::Structured
     }
@@ -227,5 +229,12 @@ impl Entry {
                 .max_output_bytes
                 .map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX)),
         }
+    }
+}
+
+impl crate::Runtime {
+    /// Everything that it governs, as `cargo capability` would export it.
+    pub fn manifest(&self) -> Manifest {
+        Manifest::of_entries(&self.0.catalogue, &self.0.catalogue.entries)
     }
 }

@@ -39,7 +39,7 @@ impl Manifest {
                 (None, None) => {}
             });
         }
-        super::views::diff(&mut changes, self, new);
+        super::view_diff::diff(&mut changes, self, new);
         changes.into_vec()
     }
 }

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::views::ViewEntry;
 use crate::contract::{Network, Surfaces};
-use crate::governance::Span;
 use crate::outside::Provenance;
+use crate::text::Span;
 use crate::words::words;
 use crate::{Digest, Gate, Rate, Risk, SideEffect, Surface};
 
@@ -169,6 +169,7 @@ pub struct PolicyEntry {
 
 words! {
     /// What a policy is asked.
+    #[non_exhaustive]
     pub enum PolicyKind {
         /// Whether to hide a capability from an actor.
         Hide = "hide",
@@ -232,12 +233,14 @@ impl Manifest {
     }
 
     /// Whether any policy exists. If one does, a call can meet more than its recorded gate.
+    #[doc(hidden)]
     pub fn has_policies(&self) -> bool {
         !self.policies.is_empty()
             || self.capabilities.iter().any(|entry| !entry.policies.is_empty())
     }
 
     /// Every policy that has a say about `entry`.
+    #[doc(hidden)]
     pub fn policies_on<'a>(&'a self, entry: &'a Entry) -> impl Iterator<Item = &'a PolicyEntry> {
         self.policies.iter().chain(&entry.policies)
     }

@@ -11,13 +11,20 @@ mod format;
 mod read;
 mod schema_diff;
 mod tools;
+mod view_diff;
 mod views;
 
 pub use change::{Change, Class};
-pub use export::{EXPORT_VARIABLE, SNAPSHOT_FILE, assert_snapshot, export_if_asked};
+#[doc(hidden)]
+pub use export::{EXPORT_VARIABLE, SNAPSHOT_FILE};
+pub use export::{assert_snapshot, export_if_asked};
 pub use format::{
     BudgetEntry, Entry, FORMAT, Manifest, Overrun, PolicyEntry, PolicyKind, RateEntry, Settings,
 };
-pub use read::{Listing, ReadError};
+#[doc(hidden)]
+pub use read::Listing;
+pub use read::ReadError;
 pub use tools::{Tool, ToolList};
-pub use views::{Plane, ReferenceEntry, ViewEntry};
+#[doc(hidden)]
+pub use views::Plane;
+pub use views::{ReferenceEntry, ViewEntry};

@@ -130,6 +130,18 @@ impl Connection {
         &self.registration
     }
 
+    /// Says that the origin cannot be listed now. Its tools are withdrawn until the next [`offer`](Self::offer).
+    pub fn withdraw(&self) {
+        self.set_listed(None);
+    }
+
+    fn set_listed(&self, listed: Option<HashMap<String, Digest>>) {
+        let mut live = self.origin.0.write();
+        if let Some(live) = live.as_mut().filter(|live| live.registration == self.registration) {
+            live.listed = listed;
+        }
+    }
+
     /// Says what the origin lists now. Each admitted tool that is missing or differs from its pin is withdrawn, and logged.
     pub fn offer(&self, tools: &[Tool]) {
         let pins = Pins::of(tools);
@@ -145,11 +157,7 @@ impl Connection {
             .filter(|(_, link)| Arc::ptr_eq(&link.origin, &self.origin))
             .map(|(id, link)| (id, link, link.standing()))
             .collect();
-        if let Some(live) =
-            self.origin.0.write().as_mut().filter(|live| live.registration == self.registration)
-        {
-            live.listed = Some(listed);
-        }
+        self.set_listed(Some(listed));
         for (id, link, was) in before {
             let cause = match link.standing() {
                 now if now == was => continue,

@@ -9,8 +9,9 @@ use serde_json::Value;
 use super::link::Link;
 use crate::contract::Terms;
 use crate::error::Fault;
-use crate::governance::{Settings, Span};
+use crate::governance::Settings;
 use crate::handler::{Handler, Input, Output, Work};
+use crate::text::Span;
 use crate::{Call, Code, Error, Result, Rich, log, schema, text};
 
 /// The most of an outside error's text that a caller is shown.
@@ -30,6 +31,7 @@ pub struct Task {
 
 /// Why an executor has no result.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Mishap {
     /// The tool answered with an error, whose text the caller reads.
     Reported(String),

@@ -39,6 +39,7 @@ impl Gateway {
 
     /// Every contract exposed here, whoever may see it, in order of id. It is for preparing tool definitions
     /// ahead of time; show a caller only what [`list`](Self::list) gives.
+    #[doc(hidden)]
     pub fn contracts(&self) -> impl Iterator<Item = &Contract> {
         self.core
             .catalogue
@@ -79,6 +80,7 @@ impl Gateway {
     }
 
     /// [`resume`](Self::resume), recorded with the [`selector`](Invocation::selector) and [`run`](Invocation::run) of the call that asked.
+    #[doc(hidden)]
     pub async fn resume_in_run(
         &self,
         requester: Actor,

@@ -26,7 +26,7 @@ use crate::{Actor, Clock, Contract, Governance, Store, StoreError, Surface};
 
 /// Governance, state and a store, ready for calls. Cloning is cheap.
 ///
-/// It carries the application's whole authority. Give a surface a [`Gateway`] instead.
+/// It carries the application's whole authority. A surface makes its calls through a [`Gateway`].
 #[derive(Clone)]
 pub struct Runtime(pub(crate) Arc<Core>);
 
@@ -90,8 +90,8 @@ impl Runtime {
     }
 
     /// The time that expiries and the audit go by.
-    pub fn clock(&self) -> &Clock {
-        &self.0.clock
+    pub fn now(&self) -> crate::Timestamp {
+        self.0.clock.now()
     }
 
     /// Refuses new calls, and returns once every started effect has ended and the audit is written.

@@ -30,6 +30,7 @@ impl Scope {
     }
 
     /// Whether a listing under this scope includes `contract`.
+    #[doc(hidden)]
     pub fn includes(&self, contract: &Contract) -> bool {
         let matches = |token: &String| {
             let rest = contract.view().and_then(|view| view.strip_prefix(token.as_str()));

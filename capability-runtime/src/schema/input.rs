@@ -5,10 +5,11 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::build::Bundle;
-use super::check::{Checker, Concealment, clip};
+use super::build::{Bundle, dropped};
+use super::check::{Checker, Concealment};
 use super::{Layout, Parameter, Parsed, SchemaError};
 use crate::Issue;
+use crate::text::clip;
 
 /// What a capability accepts: always an object, closed wherever it lists its properties.
 #[derive(Debug)]
@@ -42,6 +43,7 @@ impl InputSchema {
     ///
     /// If a value could be validated as one thing and decoded as another, if the root would be a
     /// union, or if a pattern cannot be matched in linear time.
+    #[doc(hidden)]
     pub fn of(parameters: &[Parameter]) -> Result<Self, Vec<SchemaError>> {
         let (bundle, layout) = Bundle::of_parameters(parameters)?;
         Self::new(bundle, layout)
@@ -63,8 +65,16 @@ impl InputSchema {
         Ok(Self { checker: Checker::new(bundle, &json)?, layout, json, stable, has_secrets })
     }
 
+    /// Refuses a type that would drop fields which the schema accepts. `decodes` is its decoder's verdict on text.
+    pub(crate) fn check_decoder(
+        &self,
+        decodes: &dyn Fn(&str) -> bool,
+    ) -> Result<(), Vec<SchemaError>> {
+        dropped::find(&self.checker.bundle, decodes).map_or(Ok(()), |error| Err(error.into()))
+    }
+
     /// Where the parameters are found in the arguments.
-    pub fn layout(&self) -> Layout {
+    pub(crate) fn layout(&self) -> Layout {
         self.layout
     }
 
@@ -92,6 +102,7 @@ impl InputSchema {
     /// # Errors
     ///
     /// Up to ten issues, none of which quotes a secret or a long value.
+    #[doc(hidden)]
     pub fn check<'a>(&self, parsed: Parsed<'a>, repair: bool) -> Result<Arguments<'a>, Vec<Issue>> {
         let mut repairs = Vec::new();
         let rewritten = self.checker.settle(&parsed, repair, &mut repairs)?;
@@ -103,7 +114,7 @@ impl InputSchema {
 
     /// Words serde's refusal of arguments that passed the schema. serde quotes values, so the
     /// reason is cut short, and left out if the input has secrets.
-    pub fn undecodable(&self, error: &serde_json::Error) -> Issue {
+    pub(crate) fn undecodable(&self, error: &serde_json::Error) -> Issue {
         let message = if self.has_secrets {
             format!(
                 "the value that ends at line {} column {} is not valid for its type",
@@ -117,13 +128,14 @@ impl InputSchema {
     }
 
     /// Whether any part of the input is marked secret.
-    pub fn has_secrets(&self) -> bool {
+    pub(crate) fn has_secrets(&self) -> bool {
         self.has_secrets
     }
 
     /// The arguments with each secret replaced by `"[secret]"`.
     ///
     /// A part that could hold a secret and does not match the schema is replaced as a whole.
+    #[doc(hidden)]
     pub fn mask<'a>(&self, arguments: &'a str) -> Cow<'a, str> {
         let masked = self.has_secrets.then(|| self.checker.conceal(arguments, Concealment::Mask));
         masked.flatten().map_or(Cow::Borrowed(arguments), Cow::Owned)

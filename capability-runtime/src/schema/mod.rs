@@ -1,8 +1,7 @@
 //! Closed, portable schemas, checked both ways.
 //!
 //! [`InputSchema`] and [`OutputSchema`] are made once, from Rust types or from an outside tool's
-//! JSON Schema. On each call, [`parse`] reads the arguments in place, [`InputSchema::check`] gives
-//! the text that runs, and [`OutputSchema::check`] holds the result to its contract.
+//! JSON Schema.
 
 mod build;
 mod check;
@@ -14,9 +13,15 @@ mod secret;
 mod text;
 
 pub use error::SchemaError;
-pub use input::{Arguments, InputSchema};
+#[doc(hidden)]
+pub use input::Arguments;
+pub use input::InputSchema;
 pub use output::OutputSchema;
-pub use parameter::{Layout, Parameter, SchemaFn};
+pub(crate) use parameter::Layout;
+#[doc(hidden)]
+pub use parameter::{Parameter, SchemaFn};
 pub(crate) use secret::MASK;
 pub use secret::Secret;
-pub use text::{ParseError, Parsed, canonical, parse, to_text};
+pub(crate) use text::to_text;
+#[doc(hidden)]
+pub use text::{ParseError, Parsed, canonical, parse};

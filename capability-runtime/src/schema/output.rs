@@ -3,7 +3,7 @@
 use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
 
-use super::build::{Bundle, is_marked};
+use super::build::Bundle;
 use super::check::{Checker, Concealment};
 use super::text::{DEEPEST, Document};
 use super::{ParseError, Parsed, SchemaError, SchemaFn};
@@ -16,7 +16,6 @@ pub struct OutputSchema {
     /// `json` without its secrets, if it has any.
     for_model: Option<Value>,
     stable: Value,
-    is_object: bool,
     /// Whether a result's keys get the scrutiny that those of arguments do.
     checks_keys: bool,
     checker: Checker,
@@ -29,6 +28,7 @@ impl OutputSchema {
     ///
     /// If it has a `Result` in it, is too large, or has a pattern that cannot be matched in linear
     /// time.
+    #[doc(hidden)]
     pub fn of(schema: SchemaFn) -> Result<Self, Vec<SchemaError>> {
         Self::new(Bundle::of_result(schema)?)
     }
@@ -44,8 +44,7 @@ impl OutputSchema {
     }
 
     fn new(mut bundle: Bundle) -> Result<Self, Vec<SchemaError>> {
-        let mut is_object = bundle.types(&bundle.root) == JsonTypeSet::from(JsonType::Object);
-        if is_object {
+        if bundle.types(&bundle.root) == JsonTypeSet::from(JsonType::Object) {
             // A union of objects does not say so itself, and MCP requires it.
             bundle.root["type"] = "object".into();
         }
@@ -53,19 +52,11 @@ impl OutputSchema {
         let mut for_model = None;
         if bundle.has_secrets() {
             bundle = bundle.for_redaction();
-            is_object &= !is_marked(&bundle.root);
             for_model = Some(bundle.without_secrets());
         }
         // A repeated key could hide a secret, and comparing items decodes them with serde_json.
         let checks_keys = for_model.is_some() || bundle.uses("uniqueItems");
-        Ok(Self {
-            checker: Checker::new(bundle, &json)?,
-            json,
-            for_model,
-            stable,
-            is_object,
-            checks_keys,
-        })
+        Ok(Self { checker: Checker::new(bundle, &json)?, json, for_model, stable, checks_keys })
     }
 
     /// The whole schema, for callers that may see secrets.
@@ -73,7 +64,7 @@ impl OutputSchema {
         &self.json
     }
 
-    /// The schema of what [`Self::redact`] leaves.
+    /// The schema without its secret fields.
     pub fn for_model(&self) -> &Value {
         self.for_model.as_ref().unwrap_or(&self.json)
     }
@@ -84,16 +75,12 @@ impl OutputSchema {
         &self.stable
     }
 
-    /// Whether every result is a JSON object, redacted or not.
-    pub fn is_object(&self) -> bool {
-        self.is_object
-    }
-
     /// Checks a result.
     ///
     /// # Errors
     ///
     /// Up to ten issues, none of which quotes a secret or a long value.
+    #[doc(hidden)]
     pub fn check(&self, result: &str) -> Result<(), Vec<Issue>> {
         let document = if self.checks_keys {
             Parsed::new(result, DEEPEST).map(|parsed| parsed.document)
@@ -106,6 +93,7 @@ impl OutputSchema {
     }
 
     /// The result without its secret fields. A result that is secret as a whole becomes `null`.
+    #[doc(hidden)]
     pub fn redact(&self, result: String) -> String {
         let redacted = self
             .for_model

@@ -25,6 +25,14 @@ pub enum StoreError {
         /// The latest that this version reads.
         supported: i64,
     },
+    /// This machine's clock is more than five minutes from the database server's.
+    #[error(
+        "this machine's clock is {seconds} seconds from the database's; set the one that is wrong"
+    )]
+    Clock {
+        /// How far apart they are.
+        seconds: u64,
+    },
     /// The key is wrong, missing or not wanted.
     #[error("{0}")]
     Key(&'static str),

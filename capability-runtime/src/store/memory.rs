@@ -140,7 +140,7 @@ impl Backend for Memory {
             (approval.created_at, &approval.id)
         }
         let approvals = &self.tables.lock().tables.approvals;
-        let cursor = query.before.as_ref().map(|id| approvals.get(id));
+        let cursor = query.after.as_ref().map(|id| approvals.get(id));
         let mut found: Vec<_> = approvals
             .values()
             .filter(|approval| query.matches(approval, now))

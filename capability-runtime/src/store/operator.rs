@@ -6,7 +6,7 @@ use super::operations::Resolution;
 use super::rules::{Settlement, Write};
 use super::{Store, StoreError};
 use crate::approval::{Approval, ApprovalId, ApprovalQuery, Decided, Status};
-use crate::audit::{Event, Finding, Pruned, Record};
+use crate::audit::{Break, Event, Finding, Pruned, Record};
 use crate::{Actor, CallId, Clock, Gate};
 
 /// The authority of a store's owner.
@@ -41,6 +41,9 @@ pub enum OperatorError {
     /// The call has an outcome, or never started.
     #[error("call {0} is not unresolved")]
     NotUnresolved(CallId),
+    /// Pruning would remove the evidence of a fault.
+    #[error("the audit is broken, and pruning would remove the evidence: {0}")]
+    Broken(Break),
     /// The store failed.
     #[error(transparent)]
     Store(#[from] StoreError),
@@ -114,8 +117,27 @@ impl Operator {
     /// Removes the records from before `before`, the inputs and results of the finished approvals from before
     /// then, and all expired idempotency keys. What remains still verifies, and unresolved calls stay listed.
     ///
-    /// Records go in whole blocks, so a few from just before `before` may stay.
+    /// Records go in whole blocks, so a few from just before `before` may stay. If their chain is broken,
+    /// nothing is removed.
     pub async fn prune(&self, before: Timestamp, by: &str) -> Result<Pruned, OperatorError> {
+        self.remove(before, by, false).await
+    }
+
+    /// [`prune`](Self::prune), once a broken chain has been looked into. The record of the pruning names the fault.
+    pub async fn prune_even_if_broken(
+        &self,
+        before: Timestamp,
+        by: &str,
+    ) -> Result<Pruned, OperatorError> {
+        self.remove(before, by, true).await
+    }
+
+    async fn remove(
+        &self,
+        before: Timestamp,
+        by: &str,
+        even_if_broken: bool,
+    ) -> Result<Pruned, OperatorError> {
         let by = person(by)?;
         self.store.check_writable()?;
         self.store.flush().await?;
@@ -124,6 +146,7 @@ impl Operator {
         let broken = self.store.backend().verify_before(before).await?.broken;
         let summary = match broken {
             None => format!("Pruned what came before {before}."),
+            Some(fault) if !even_if_broken => return Err(OperatorError::Broken(fault)),
             Some(fault) => format!("Pruned what came before {before}, where {fault}."),
         };
         // The record goes first, so that nothing is ever removed without one.

@@ -82,6 +82,7 @@ impl Traces {
     }
 
     /// An upper bound on the memory that the buffer takes now.
+    #[doc(hidden)]
     pub fn bytes(&self) -> usize {
         self.listener.buffer.lock().bytes()
     }

@@ -41,11 +41,6 @@ fn bare(entry: &catalogue::Entry) -> manifest::Entry {
 }
 
 impl Runtime {
-    /// Everything that it governs, as `cargo capability` would export it.
-    pub fn manifest(&self) -> Manifest {
-        Manifest::of_entries(&self.0.catalogue, &self.0.catalogue.entries)
-    }
-
     /// The definition with this hash, from any version of the application that has used the store.
     pub async fn definition(&self, hash: Digest) -> Result<Option<Definition>, StoreError> {
         let catalogue = &self.0.catalogue;

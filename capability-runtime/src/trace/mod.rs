@@ -10,6 +10,7 @@ mod definitions;
 mod draft;
 mod fault;
 mod offers;
+mod reach;
 mod record;
 
 pub(crate) use capture::Tap;
@@ -19,6 +20,7 @@ pub(crate) use definitions::keep as keep_definitions;
 pub(crate) use draft::Draft;
 pub use fault::Fault;
 pub(crate) use offers::Source;
+pub use reach::Reach;
 pub use record::{Offer, Payload, Trace};
 
-pub use crate::call::rehearse::{Reach, Rehearsal};
+pub use crate::call::rehearse::Rehearsal;

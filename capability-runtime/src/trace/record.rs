@@ -90,8 +90,7 @@ impl Payload {
 }
 
 pub(super) fn note(text: &str) -> String {
-    let kept = &text[..text.floor_char_boundary(LONGEST_NOTE)];
-    [kept, if kept.len() < text.len() { "…" } else { "" }].concat()
+    crate::text::clip(text, LONGEST_NOTE).into_owned()
 }
 
 pub(super) fn notes(issues: &[Issue]) -> Vec<Issue> {

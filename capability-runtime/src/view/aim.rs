@@ -54,6 +54,7 @@ pub struct Aim {
 
 impl Aim {
     /// The mounts that it covers. [`Session::aim`](super::Session::aim) makes the same aim from them.
+    #[doc(hidden)]
     pub fn registrations(&self) -> &[Registration] {
         &self.registrations
     }

@@ -16,6 +16,7 @@ use crate::{Contract, Digest, Surface};
 
 words! {
     /// What a method of a view is.
+    #[non_exhaustive]
     pub enum MemberKind {
         /// It reads what the view shows.
         Observation = "observation",
@@ -64,17 +65,17 @@ impl Member {
     }
 
     /// The contract that governs a call: its own, or the referenced capability's.
-    pub fn capability(&self) -> &Contract {
+    pub(crate) fn capability(&self) -> &Contract {
         &self.entry.contract
     }
 
     /// What a model is shown: without bound keys, and with `instance` if the view has instances.
-    pub fn tool(&self) -> &Contract {
+    pub(crate) fn tool(&self) -> &Contract {
         &self.tool
     }
 
     /// The input keys that a mount supplies. Only a reference has any.
-    pub fn bound_keys(&self) -> &'static [&'static str] {
+    pub(crate) fn bound_keys(&self) -> &'static [&'static str] {
         self.bound.as_ref().map_or(&[], |bound| bound.keys)
     }
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::screen::Registered;
-use super::{Aim, Member, Registration, Session, ViewContract};
+use super::{Aim, Member, Registration, Session};
 use crate::trace::Source;
 use crate::{Actor, Contract, Gateway, Scope, Surface};
 
@@ -86,13 +86,8 @@ impl Gateway {
         listing
     }
 
-    /// Every view exposed here, whoever may see it, in order of id. It is for preparing definitions ahead of time.
-    pub fn views(&self) -> impl Iterator<Item = &ViewContract> {
-        let views = self.core.catalogue.views.all.iter();
-        views.map(AsRef::as_ref).filter(|view: &&ViewContract| view.is_exposed_on(self.surface))
-    }
-
     /// The tool that a view exposed here offers under `tool_name`, whoever may see it and whatever is mounted.
+    #[doc(hidden)]
     pub fn view_tool(&self, tool_name: &str) -> Option<&Contract> {
         let (view, member) = self.core.catalogue.views.find(tool_name)?;
         view.is_exposed_on(self.surface).then_some(&member.tool)

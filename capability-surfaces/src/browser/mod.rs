@@ -6,10 +6,10 @@ mod request;
 mod response;
 #[cfg(any(feature = "http", feature = "web"))]
 mod route;
-mod sessions;
+mod sign_in;
 
 pub(crate) use request::{read_json, utf8};
 pub(crate) use response::{Refusal, json, reply};
 #[cfg(any(feature = "http", feature = "web"))]
 pub(crate) use route::{id_in_path, ok, wrong_method};
-pub use sessions::Sessions;
+pub use sign_in::SignIn;

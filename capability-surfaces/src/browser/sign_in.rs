@@ -27,13 +27,13 @@ type Resolver = dyn Fn(Parts) -> BoxFuture<'static, Result<Option<Actor>>> + Sen
 /// carries a bearer token, which is what a model's client holds.
 #[derive(Clone)]
 #[must_use]
-pub struct Sessions {
+pub struct SignIn {
     resolver: Arc<Resolver>,
     trusted_origins: Vec<String>,
     accepts_tokens: bool,
 }
 
-impl Sessions {
+impl SignIn {
     /// Asks `resolver` on every request, so that a sign-out or a lost role counts at once.
     ///
     /// It gets the head of the request, with whatever the application's middleware has put in its
@@ -42,10 +42,10 @@ impl Sessions {
     ///
     /// ```
     /// use capability_runtime::Actor;
-    /// use capability_surfaces::Sessions;
+    /// use capability_surfaces::SignIn;
     ///
     /// // Here the application's own middleware has already checked the cookie.
-    /// let sessions = Sessions::new(async |request| Ok(request.extensions.get::<Actor>().cloned()));
+    /// let sign_in = SignIn::new(async |request| Ok(request.extensions.get::<Actor>().cloned()));
     /// ```
     pub fn new<F>(resolver: impl Fn(Parts) -> F + Send + Sync + 'static) -> Self
     where
@@ -103,9 +103,9 @@ fn carries_token(request: &Parts) -> bool {
     })
 }
 
-impl fmt::Debug for Sessions {
+impl fmt::Debug for SignIn {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Sessions")
+        f.debug_struct("SignIn")
             .field("trusted_origins", &self.trusted_origins)
             .field("accepts_tokens", &self.accepts_tokens)
             .finish_non_exhaustive()

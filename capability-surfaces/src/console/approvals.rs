@@ -4,7 +4,7 @@ use askama::Template;
 use axum::body::Body;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse as _, Redirect, Response};
-use capability_runtime::approval::{Approval, ApprovalError, ApprovalQuery, Status};
+use capability_runtime::approval::{Approval, ApprovalError, ApprovalQuery, Decided, Status};
 use capability_runtime::{Gate, Timestamp};
 
 use super::json::Json;
@@ -15,8 +15,6 @@ use super::wording::{between, moment, plain, prose};
 
 const INBOX_SIZE: usize = 100;
 const OWN_REQUESTS: usize = 20;
-/// In characters. The reason goes into a model's context.
-const LONGEST_REASON: usize = 2000;
 
 #[derive(Template)]
 #[template(path = "inbox.html")]
@@ -34,7 +32,7 @@ struct Item {
 }
 
 pub(super) async fn inbox(visit: Visit) -> Page {
-    let (approvals, now) = (visit.runtime().approvals(), visit.runtime().clock().now());
+    let (approvals, now) = (visit.runtime().approvals(), visit.runtime().now());
     let waiting =
         approvals.inbox(&visit.actor, INBOX_SIZE).await.map_err(|error| refuse(&visit, error))?;
     let query = ApprovalQuery {
@@ -104,7 +102,7 @@ fn present(visit: &Visit, approval: &Approval, editor: Option<Editor>) -> Respon
     let json = |shown: &str| {
         if shown.is_empty() { Json::absent("They have been pruned.") } else { Json::new(shown) }
     };
-    let expires = expiry(approval, runtime.clock().now());
+    let expires = expiry(approval, runtime.now());
     let page = Decision {
         root: &visit.root,
         href: visit.link("approvals", &approval.id),
@@ -133,7 +131,7 @@ fn present(visit: &Visit, approval: &Approval, editor: Option<Editor>) -> Respon
             ),
         standing: standing(visit, approval).as_deref().map(plain),
         editor,
-        longest_reason: LONGEST_REASON,
+        longest_reason: Decided::LONGEST_REASON,
     };
     visit.page("approvals", &page.summary, &page)
 }
@@ -210,9 +208,11 @@ pub(super) async fn edit(visit: Visit, body: Body) -> Page {
 pub(super) async fn reject(visit: Visit, body: Body) -> Page {
     let (form, id) = (visit.form(body).await?, named(&visit).await?.id);
     let reason = form.text("reason").trim();
-    if reason.chars().count() > LONGEST_REASON {
-        return Err(visit
-            .bad_request(format_args!("The reason is longer than {LONGEST_REASON} characters.")));
+    if reason.chars().count() > Decided::LONGEST_REASON {
+        return Err(visit.bad_request(format_args!(
+            "The reason is longer than {} characters.",
+            Decided::LONGEST_REASON
+        )));
     }
     decided(&visit, visit.runtime().approvals().reject(&id, &visit.actor, reason).await)
 }

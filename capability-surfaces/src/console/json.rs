@@ -1,13 +1,12 @@
 //! JSON laid out for reading. It works on the text, so no number is rounded and no key is moved or lost.
 
-use std::fmt::Write as _;
-
 use askama::Template;
 use askama::filters::HtmlSafe;
+use capability_runtime::text::spell_out;
 use capability_runtime::trace::Payload;
 use serde_json::value::RawValue;
 
-use super::wording::{count, plain, prose};
+use super::wording::{count, prose};
 
 /// Longer text is shown as it is, since indenting deep nesting multiplies its size.
 const LONGEST_LAID_OUT: usize = 64 << 10;
@@ -109,23 +108,6 @@ fn string_length(json: &str) -> usize {
         closes
     });
     closing.map_or(json.len(), |inside| inside + 2)
-}
-
-/// Writes invisible and reordering characters as JSON escapes, which leaves the value as it was.
-fn spell_out(json: &str) -> String {
-    let mut shown = String::with_capacity(json.len());
-    for character in json.chars() {
-        let is_visible = matches!(character, ' '..='~' | '\n' | '\r' | '\t')
-            || plain(character.encode_utf8(&mut [0; 4])).starts_with(character);
-        if is_visible {
-            shown.push(character);
-        } else {
-            for unit in character.encode_utf16(&mut [0; 2]) {
-                _ = write!(shown, "\\u{unit:04x}");
-            }
-        }
-    }
-    shown
 }
 
 #[cfg(test)]

@@ -3,11 +3,11 @@
 //! ```
 //! use axum::Router;
 //! use capability_runtime::Runtime;
-//! use capability_surfaces::Sessions;
+//! use capability_surfaces::SignIn;
 //! use capability_surfaces::console::Console;
 //!
-//! fn app(runtime: &Runtime, sessions: Sessions) -> Router {
-//!     let console = Console::new(runtime, sessions, |actor| actor.has_role("operator"));
+//! fn app(runtime: &Runtime, sign_in: SignIn) -> Router {
+//!     let console = Console::new(runtime, sign_in, |actor| actor.has_role("operator"));
 //!     Router::new().nest("/console", console.router())
 //! }
 //! ```
@@ -37,7 +37,7 @@ use capability_runtime::trace::{Capture, Traces};
 use capability_runtime::{Actor, Runtime, Surface};
 pub use workbench::Specimen;
 
-use crate::Sessions;
+use crate::SignIn;
 use crate::body::BodyReader;
 
 type IsOperator = Box<dyn Fn(&Actor) -> bool + Send + Sync>;
@@ -52,7 +52,7 @@ pub struct Console {
 /// What the application chose.
 struct Setup {
     runtime: Runtime,
-    sessions: Sessions,
+    sign_in: SignIn,
     is_operator: IsOperator,
     title: String,
     actors: Vec<Actor>,
@@ -67,16 +67,16 @@ struct Site {
 }
 
 impl Console {
-    /// Anyone whom `sessions` signs in sees their own approvals. Only an operator sees the other pages, which
+    /// Anyone whom `sign_in` signs in sees their own approvals. Only an operator sees the other pages, which
     /// show every actor's arguments and results. Both are asked on every request.
     pub fn new(
         runtime: &Runtime,
-        sessions: Sessions,
+        sign_in: SignIn,
         is_operator: impl Fn(&Actor) -> bool + Send + Sync + 'static,
     ) -> Self {
         let setup = Setup {
             runtime: runtime.clone(),
-            sessions,
+            sign_in,
             is_operator: Box::new(is_operator),
             title: "Console".to_owned(),
             actors: Vec::new(),

@@ -163,7 +163,7 @@ pub(super) struct Remark {
 }
 
 impl From<&Issue> for Remark {
-    fn from(Issue { path, message }: &Issue) -> Self {
+    fn from(Issue { path, message, .. }: &Issue) -> Self {
         Self { subject: plain(path), text: plain(message), verdict: None }
     }
 }

@@ -58,7 +58,7 @@ impl Recent {
     }
 
     pub(super) fn table<'a>(&self, visit: &Visit, calls: impl Iterator<Item = &'a Entry>) -> Calls {
-        let now = visit.runtime().clock().now();
+        let now = visit.runtime().now();
         let row = |Entry { record, .. }: &Entry| {
             let decision = self.decisions.get(&record.call_id);
             let run = record.run.as_deref();

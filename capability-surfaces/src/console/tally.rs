@@ -87,7 +87,7 @@ impl Tally {
         });
         Self {
             outcomes: outcomes.collect(),
-            plot: plot(calls, visit.runtime().clock().now()),
+            plot: plot(calls, visit.runtime().now()),
             capabilities: shares.by_ref().take(MOST_CAPABILITIES).collect(),
             others: shares.collect(),
         }

@@ -304,7 +304,7 @@ impl Evidence<'_> {
     }
 }
 
-fn ruling(PolicyRuling { policy, verdict }: &PolicyRuling) -> Remark {
+fn ruling(PolicyRuling { policy, verdict, .. }: &PolicyRuling) -> Remark {
     Remark {
         subject: plain(&policy.name),
         text: plain(&format!("version {}", policy.version)),

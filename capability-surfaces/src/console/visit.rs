@@ -34,7 +34,7 @@ impl FromRequestParts<Arc<Site>> for Visit {
 
     async fn from_request_parts(request: &mut Parts, site: &Arc<Site>) -> Result<Self, Problem> {
         let root = root(request);
-        let admitted = site.setup.sessions.admit(request).await;
+        let admitted = site.setup.sign_in.admit(request).await;
         let actor = admitted.map_err(|refusal| Problem::at_the_door(refusal.status, &root))?;
         // The last parameter, since the application may nest the console under its own.
         let parameters = RawPathParams::from_request_parts(request, &()).await.ok();

@@ -50,7 +50,7 @@ pub(super) fn span(micros: i64) -> String {
 }
 
 pub(super) fn millis(millis: u64) -> String {
-    span(i64::try_from(millis).unwrap_or(i64::MAX).saturating_mul(1_000))
+    text::Span::millis(millis).to_string()
 }
 
 /// As in "1 call" and "2 calls".

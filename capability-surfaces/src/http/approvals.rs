@@ -8,7 +8,7 @@ use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::response::Response;
 use axum::routing::{get, post};
-use capability_runtime::approval::{Approval, Approvals};
+use capability_runtime::approval::{Approval, Approvals, Decided};
 use capability_runtime::call::Failure;
 use capability_runtime::{Actor, Code, Gateway, Runtime, Stage, Surface};
 use serde::Deserialize;
@@ -16,18 +16,16 @@ use serde_json::value::RawValue;
 
 use super::shown::{Detail, Overview};
 use crate::body::BodyReader;
-use crate::browser::{self, Refusal, Sessions, id_in_path, ok, wrong_method};
+use crate::browser::{self, Refusal, SignIn, id_in_path, ok, wrong_method};
 
 const INBOX_SIZE: usize = 100;
-/// In characters. The reason goes into a model's context.
-const LONGEST_REASON: usize = 2000;
 /// Room for a reason, or for the object around edited arguments.
 const ENVELOPE_BYTES: usize = 16 << 10;
 
 struct Desk {
     approvals: Approvals,
     direct: Gateway,
-    sessions: Sessions,
+    sign_in: SignIn,
     bodies: BodyReader,
 }
 
@@ -43,7 +41,7 @@ struct Desk {
 /// | `POST /approvals/{id}/resume` | `{}` | Runs the approved call, for its requester |
 ///
 /// An approval exists only for its requester and for those who may decide it.
-pub fn approvals<S>(runtime: &Runtime, sessions: Sessions) -> Router<S> {
+pub fn approvals<S>(runtime: &Runtime, sign_in: SignIn) -> Router<S> {
     let direct = runtime.gateway(Surface::Direct);
     let bodies = BodyReader::new(direct.max_input_bytes().saturating_add(ENVELOPE_BYTES));
     Router::new()
@@ -54,7 +52,7 @@ pub fn approvals<S>(runtime: &Runtime, sessions: Sessions) -> Router<S> {
         .route("/approvals/{id}/reject", post(reject))
         .route("/approvals/{id}/resume", post(resume))
         .method_not_allowed_fallback(wrong_method)
-        .with_state(Arc::new(Desk { approvals: runtime.approvals(), direct, sessions, bodies }))
+        .with_state(Arc::new(Desk { approvals: runtime.approvals(), direct, sign_in, bodies }))
 }
 
 // Unknown fields are refused, so that arguments sent to `approve` by mistake do not approve the original.
@@ -77,13 +75,13 @@ struct Rejection {
 }
 
 async fn inbox(State(desk): State<Arc<Desk>>, request: Parts) -> Result<Response, Refusal> {
-    let actor = desk.sessions.admit(&request).await?;
+    let actor = desk.sign_in.admit(&request).await?;
     let waiting = desk.approvals.inbox(&actor, INBOX_SIZE).await?;
     ok(&waiting.iter().map(Overview::from).collect::<Vec<_>>())
 }
 
 async fn show(State(desk): State<Arc<Desk>>, mut request: Parts) -> Result<Response, Refusal> {
-    let actor = desk.sessions.admit(&request).await?;
+    let actor = desk.sign_in.admit(&request).await?;
     desk.present(&desk.named(&mut request, &actor).await?, &actor)
 }
 
@@ -103,8 +101,8 @@ async fn edit(State(desk): State<Arc<Desk>>, request: Request) -> Result<Respons
 async fn reject(State(desk): State<Arc<Desk>>, request: Request) -> Result<Response, Refusal> {
     let (actor, approval, body) = desk.receive(request).await?;
     let Rejection { reason } = decode(&body)?;
-    if reason.chars().count() > LONGEST_REASON {
-        let message = format!("The reason is longer than {LONGEST_REASON} characters.");
+    if reason.chars().count() > Decided::LONGEST_REASON {
+        let message = format!("The reason is longer than {} characters.", Decided::LONGEST_REASON);
         return Err(Failure::new(Code::InputInvalid, Stage::Schema, message).into());
     }
     let rejected = desk.approvals.reject(&approval.id, &actor, &reason).await;
@@ -133,7 +131,7 @@ impl Desk {
 
     async fn receive(&self, request: Request) -> Result<(Actor, Approval, Bytes), Refusal> {
         let (mut request, body) = request.into_parts();
-        let actor = self.sessions.admit(&request).await?;
+        let actor = self.sign_in.admit(&request).await?;
         // The body comes first, so that a slow sender does not keep an approval's arguments in memory.
         let body = browser::read_json(&self.bodies, &request, body).await?;
         let approval = self.named(&mut request, &actor).await?;

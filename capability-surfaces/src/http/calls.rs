@@ -12,13 +12,13 @@ use capability_runtime::{Gateway, Invocation, Runtime, Scope, Surface};
 
 use super::shown::Listed;
 use crate::body::BodyReader;
-use crate::browser::{self, Refusal, Sessions, id_in_path, ok, wrong_method};
+use crate::browser::{self, Refusal, SignIn, id_in_path, ok, wrong_method};
 
 const LONGEST_KEY: usize = 255;
 
 struct Calls {
     gateway: Gateway,
-    sessions: Sessions,
+    sign_in: SignIn,
     bodies: BodyReader,
 }
 
@@ -28,7 +28,7 @@ struct Calls {
 /// |---|---|
 /// | `GET /capabilities` | Lists those that the person may call |
 /// | `POST /capabilities/{id}` | Calls one, with the body as its input and an optional `Idempotency-Key` |
-pub fn capabilities<S>(runtime: &Runtime, sessions: Sessions) -> Router<S> {
+pub fn capabilities<S>(runtime: &Runtime, sign_in: SignIn) -> Router<S> {
     let gateway = runtime.gateway(Surface::Direct);
     let bodies = BodyReader::new(gateway.max_input_bytes());
     Router::new()
@@ -36,18 +36,18 @@ pub fn capabilities<S>(runtime: &Runtime, sessions: Sessions) -> Router<S> {
         // One pattern for all of them, so that not even a wrong method tells a hidden one from an unknown one.
         .route("/capabilities/{id}", post(call))
         .method_not_allowed_fallback(wrong_method)
-        .with_state(Arc::new(Calls { gateway, sessions, bodies }))
+        .with_state(Arc::new(Calls { gateway, sign_in, bodies }))
 }
 
 async fn list(State(calls): State<Arc<Calls>>, request: Parts) -> Result<Response, Refusal> {
-    let actor = calls.sessions.admit(&request).await?;
+    let actor = calls.sign_in.admit(&request).await?;
     let contracts = calls.gateway.list(&actor, &Scope::all());
     ok(&contracts.into_iter().map(Listed::from).collect::<Vec<_>>())
 }
 
 async fn call(State(calls): State<Arc<Calls>>, request: Request) -> Result<Response, Refusal> {
     let (mut request, body) = request.into_parts();
-    let actor = calls.sessions.admit(&request).await?;
+    let actor = calls.sign_in.admit(&request).await?;
     let id = id_in_path(&mut request).await;
     let key = idempotency_key(&request.headers)?;
     let body = browser::read_json(&calls.bodies, &request, body).await?;

@@ -222,7 +222,7 @@ impl Conversation {
             && step.call.is_cut_short
             && failure.stage == Stage::Parse
         {
-            "Your response ended before this call was complete, so it did not run."
+            "Your response ended before this call was complete, or the provider stopped it, so it did not run."
                 .clone_into(&mut failure.message);
         }
         reply

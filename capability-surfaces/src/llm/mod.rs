@@ -17,6 +17,7 @@ mod turn;
 mod wire;
 
 pub use conversation::Conversation;
+#[doc(hidden)]
 pub use definition::{NotStrict, definitions, not_strict};
 pub use provider::Provider;
 pub use toolbox::Toolbox;

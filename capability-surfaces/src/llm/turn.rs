@@ -46,7 +46,7 @@ pub(super) struct Answer {
 }
 
 impl Turn {
-    /// Whether the model called no tool, and so has finished.
+    /// Whether the model called no function. The response's own stop reason says whether it has finished.
     pub fn is_empty(&self) -> bool {
         self.answers.is_empty()
     }

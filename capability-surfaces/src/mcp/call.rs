@@ -41,6 +41,11 @@ pub(super) enum Client<'a> {
 impl Call<'_> {
     /// Dropping the future cancels the call. An effect that has started still finishes.
     pub(super) async fn answer(&self) -> Answer {
+        if let Client::Modern { said: Some((about, said)), .. } = &self.client
+            && let Some(reply) = Box::pin(self.too_late(about, *said)).await
+        {
+            return self.finish(reply);
+        }
         match self.attempt().await {
             // Boxed, so that calls which ask nothing do not carry its state.
             Err(CallError::ApprovalRequired(waiting)) => {
@@ -48,6 +53,24 @@ impl Call<'_> {
             }
             reply => self.finish(reply),
         }
+    }
+
+    /// The refusal of an answer that must not start a new call: one sent again after its call has run, as clients
+    /// do when a response is lost, or anything but a yes to a question that has lapsed.
+    async fn too_late(&self, about: &ApprovalId, said: Said) -> Option<Reply> {
+        let Tools { confirmations, gateway, .. } = self.tools;
+        let approval = confirmations.get(self.actor, about).await.ok()?;
+        let has_run = approval.status == Status::Used && approval.delivered;
+        let has_lapsed = matches!(approval.status, Status::Expired | Status::Void)
+            || gateway
+                .contract(&approval.capability)
+                .is_none_or(|now| now.hash() != approval.definition);
+        let is_yes = matches!(said, Said::Accepted { confirmed: Some(true) | None });
+        if has_run || has_lapsed && !is_yes {
+            // Such an approval cannot be resumed, and the call path says and records so.
+            return Some(gateway.resume(self.actor.clone(), about).await);
+        }
+        None
     }
 
     async fn attempt(&self) -> Reply {

@@ -22,6 +22,7 @@ mod verbatim;
 
 use capability_runtime::{Actor, Runtime, StoreError};
 pub use compose::Alone;
+#[doc(hidden)]
 pub use definition::tool;
 #[cfg(feature = "jwt")]
 pub use http::{Bearer, Claims};

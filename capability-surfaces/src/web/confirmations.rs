@@ -16,13 +16,13 @@ pub(super) async fn show(
     State(web): State<Arc<Web>>,
     mut request: Parts,
 ) -> Result<Response, Refusal> {
-    let actor = web.sessions.admit(&request).await?;
+    let actor = web.sign_in.admit(&request).await?;
     let approval = web.confirmations.get(&actor, &id_in_path(&mut request).await.into()).await?;
     if approval.status != Status::Pending {
         return Err(ApprovalError::Closed(approval.status).into());
     }
     let proposal = approval.proposal();
-    let left = approval.expires_at.duration_since(web.runtime.clock().now());
+    let left = approval.expires_at.duration_since(web.runtime.now());
     ok(&json!({
         "summary": proposal.summary,
         "preview": proposal.preview.as_ref().map(|preview| &preview.text),
@@ -56,7 +56,7 @@ pub(super) async fn decline(
 
 async fn receive(web: &Web, request: Request) -> Result<(Actor, ApprovalId), Refusal> {
     let (mut request, body) = request.into_parts();
-    let actor = web.sessions.admit(&request).await?;
+    let actor = web.sign_in.admit(&request).await?;
     browser::read_json(&web.bodies, &request, body).await?;
     Ok((actor, id_in_path(&mut request).await.into()))
 }

@@ -55,7 +55,7 @@ pub(super) async fn open(
     State(web): State<Arc<Web>>,
     mut handshake: Parts,
 ) -> Result<Response, Refusal> {
-    let actor = web.sessions.admit(&handshake).await?;
+    let actor = web.sign_in.admit(&handshake).await?;
     let upgrade = (WebSocketUpgrade::from_request_parts(&mut handshake, &()).await)
         .map_err(|rejection| Refusal::malformed(format!("This is a WebSocket: {rejection}.")))?;
     Ok(upgrade
@@ -92,6 +92,12 @@ impl Connection {
             let outgoing = tokio::select! {
                 message = self.socket.recv() => {
                     heard = Instant::now();
+                    if let Some(Ok(Message::Close(_))) = message {
+                        drop(tab);
+                        // Reading once more sends the answer to it.
+                        let _ = timeout(PATIENCE, self.socket.recv()).await;
+                        return Err(End::Gone);
+                    }
                     receive(&mut tab, message.ok_or(End::Gone)?)?
                 }
                 Some((key, call)) = calls.recv() => {
@@ -130,7 +136,7 @@ impl Connection {
 
     /// Ends the connection unless the person is still signed in, with the same roles and attributes.
     async fn check_person(&mut self) -> Result<(), End> {
-        match self.web.sessions.admit(&self.handshake).await {
+        match self.web.sign_in.admit(&self.handshake).await {
             Ok(actor) if actor == self.actor => Ok(()),
             _ => Err(end(close_code::POLICY, "the person's sign-in has ended or changed")),
         }
@@ -152,7 +158,7 @@ fn receive(tab: &mut Tab, message: Result<Message, axum::Error>) -> Result<Optio
             Ok(tab.receive(message).map(|answer| answer.to_json()))
         }
         Ok(Message::Binary(_)) => Err(foreign()),
-        // The library answers these as the socket is read again. After a close, that read ends the stream.
+        // The library answers these as the socket is read again.
         Ok(Message::Ping(_) | Message::Pong(_) | Message::Close(_)) => Ok(None),
         Err(_) => Err(end(close_code::POLICY, "a message is broken, or is larger than 2 MiB")),
     }

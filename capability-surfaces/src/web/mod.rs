@@ -7,11 +7,11 @@
 //! ```
 //! use axum::Router;
 //! use capability_runtime::Runtime;
-//! use capability_surfaces::{Sessions, web};
+//! use capability_surfaces::{SignIn, web};
 //!
-//! fn app(runtime: &Runtime, sessions: Sessions) -> Router {
+//! fn app(runtime: &Runtime, sign_in: SignIn) -> Router {
 //!     // In the page: import { mount } from "/agent/index.js";
-//!     Router::new().nest("/agent", web::routes(runtime, sessions))
+//!     Router::new().nest("/agent", web::routes(runtime, sign_in))
 //! }
 //! ```
 
@@ -29,7 +29,7 @@ use axum::routing::{get, post};
 use capability_runtime::approval::Confirmations;
 use capability_runtime::{Gateway, Runtime, Surface};
 
-pub use crate::Sessions;
+pub use crate::SignIn;
 use crate::body::BodyReader;
 use crate::browser::wrong_method;
 
@@ -38,7 +38,7 @@ struct Web {
     runtime: Runtime,
     gateway: Gateway,
     confirmations: Confirmations,
-    sessions: Sessions,
+    sign_in: SignIn,
     bodies: BodyReader,
 }
 
@@ -55,14 +55,14 @@ struct Web {
 /// | `POST /confirmations/{id}/accept`, `…/decline` | Decides it, and finishes the call |
 ///
 /// A session lives in one process, so a load balancer must keep each browser on one replica.
-pub fn routes<S>(runtime: &Runtime, sessions: Sessions) -> Router<S> {
+pub fn routes<S>(runtime: &Runtime, sign_in: SignIn) -> Router<S> {
     let gateway = runtime.gateway(Surface::Webmcp);
     let web = Web {
         runtime: runtime.clone(),
         bodies: BodyReader::new(gateway.max_input_bytes()),
         gateway,
         confirmations: runtime.confirmations(Surface::Webmcp),
-        sessions,
+        sign_in,
     };
     scripts::routes()
         .route("/socket", get(connection::open))

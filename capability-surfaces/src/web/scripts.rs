@@ -34,7 +34,7 @@ pub(super) fn routes() -> Router<Arc<Web>> {
 
 /// It names the application's screens, so it is for signed-in people only.
 async fn views(State(web): State<Arc<Web>>, request: Parts) -> Result<Response, Refusal> {
-    web.sessions.admit(&request).await?;
+    web.sign_in.admit(&request).await?;
     let contract = |view: &ViewContract| {
         let members: BTreeMap<_, _> =
             view.members().iter().map(|member| (member.name(), member.kind())).collect();

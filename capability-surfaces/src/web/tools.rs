@@ -20,8 +20,6 @@ const SESSION: &str = "capability-session";
 /// The registrations that a tool was listed with, separated by spaces.
 const AIM: &str = "capability-aim";
 const NOTE: &str = "capability-note";
-const EDITED: &str = "The approver changed the arguments before this ran.";
-const REPLAYED: &str = "This is the stored result of an earlier call. Nothing ran again.";
 const LARGEST_QUERY: usize = 16 << 10;
 
 #[derive(Deserialize)]
@@ -48,6 +46,8 @@ struct Tool<'a> {
     annotations: Annotations,
     /// Empty for a domain capability.
     aim: Vec<&'a Registration>,
+    /// Whether it is a reference with an effect, which must never land on another record than its caller saw.
+    commits: bool,
 }
 
 #[derive(Serialize)]
@@ -73,6 +73,7 @@ impl<'a> Tool<'a> {
                 // No contract says who wrote the text in its results.
                 untrusted_content_hint: true,
             },
+            commits: !aim.is_empty() && terms.side_effect.commits(),
             aim,
         }
     }
@@ -93,7 +94,7 @@ pub(super) async fn list(
     request: Request,
 ) -> Result<Response, Refusal> {
     let (request, body) = request.into_parts();
-    let actor = web.sessions.admit(&request).await?;
+    let actor = web.sign_in.admit(&request).await?;
     let body = browser::read_json(&BodyReader::new(LARGEST_QUERY), &request, body).await?;
     let Query { scope } = serde_json::from_slice(&body)
         .map_err(|_| Refusal::malformed("Send an object whose `scope` is a list of tokens."))?;
@@ -112,7 +113,7 @@ pub(super) async fn call(
     request: Request,
 ) -> Result<Response, Refusal> {
     let (mut request, body) = request.into_parts();
-    let actor = web.sessions.admit(&request).await?;
+    let actor = web.sign_in.admit(&request).await?;
     let name = id_in_path(&mut request).await;
     let body = browser::read_json(&web.bodies, &request, body).await?;
 
@@ -127,11 +128,8 @@ pub(super) async fn call(
 
 /// A reply, with what the agent must be told beside the output.
 pub(super) fn respond(reply: Reply) -> Response {
-    let note = match &reply {
-        Ok(success) if success.edited => Some(EDITED),
-        Ok(success) if success.replayed => Some(REPLAYED),
-        _ => None,
-    };
+    let notes = Vec::from_iter(reply.iter().flat_map(|success| success.notes()));
+    let note = (!notes.is_empty()).then(|| notes.join(" "));
     (note.map(|note| [(NOTE, note)]), browser::reply(reply)).into_response()
 }
 

@@ -99,7 +99,7 @@ fn common_paths() -> Value {
         "/approvals/{id}": {"parameters": id, "get": operation("approvals.show", "Show an approval", reference("Approval"))},
     });
 
-    let reason = json!({"reason?": {"type": "string", "maxLength": 2000}});
+    let reason = json!({"reason?": {"type": "string", "maxLength": capability_runtime::approval::Decided::LONGEST_REASON}});
     for (verb, summary, members) in [
         ("approve", "Approve a call", json!({})),
         ("edit", "Approve a call with other arguments", json!({"arguments": {"type": "object"}})),

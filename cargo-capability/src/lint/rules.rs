@@ -33,6 +33,7 @@ pub enum Rule {
     WideId,
     Unexposed,
     LongName,
+    OddProperty,
     OversizedCatalogue,
     NotStrict,
 }
@@ -91,6 +92,7 @@ fn about(definition: &Definition<'_>) -> Vec<(Rule, Option<String>)> {
         (Rule::UnboundedOutput, unbounded_output(definition, &input)),
         (Rule::WideId, wide_id(&input)),
         (Rule::LongName, long_name(definition.name)),
+        (Rule::OddProperty, odd_property(definition)),
     ]
 }
 
@@ -254,6 +256,17 @@ fn wide_id(input: &[Field<'_>]) -> Option<String> {
 fn long_name(name: &str) -> Option<String> {
     let length = name.chars().count();
     (length > LONGEST_NAME).then(|| format!("its name has {length} characters; clients add a prefix and allow 64, so keep to {LONGEST_NAME}"))
+}
+
+fn odd_property(definition: &Definition<'_>) -> Option<String> {
+    let is_plain = |name: &str| {
+        (1..=64).contains(&name.len())
+            && name.bytes().all(|it| it.is_ascii_alphanumeric() || b"_.-".contains(&it))
+    };
+    let name = definition.input["properties"].as_object()?.keys().find(|name| !is_plain(name))?;
+    Some(format!(
+        "Anthropic refuses every request that offers the property {name:?}; rename it with up to 64 of A-Z, a-z, 0-9, `_`, `.` and `-`"
+    ))
 }
 
 fn oversized(definitions: &[Definition<'_>], surface: Surface) -> Option<String> {

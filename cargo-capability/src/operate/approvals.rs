@@ -77,9 +77,13 @@ impl Command {
         let operator = store.operator();
         let approval = match self {
             Self::List { status, all, requester, after, limit } => {
-                let (status, before) = (Some(status).filter(|_| !all), after.map(Into::into));
+                let (status, after) = (Some(status).filter(|_| !all), after.map(Into::into));
+                // A mistyped id would give an empty page.
+                if let Some(id) = &after {
+                    store.operator().approval(id).await?;
+                }
                 let query =
-                    ApprovalQuery { status, requester, gate: None, before, limit: limit.into() };
+                    ApprovalQuery { status, requester, gate: None, after, limit: limit.into() };
                 return list(&operator.approvals(query.clone()).await?, &query, format);
             }
             Self::Show { id } => operator.approval(&id.into()).await?,

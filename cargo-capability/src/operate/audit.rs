@@ -76,8 +76,11 @@ enum Command {
     /// Remove old records, the inputs and results of old finished approvals, and expired idempotency keys.
     Prune {
         /// What counts as old: an age (90d), a date (2027-01-31) or an instant (2027-01-31T09:00:00Z).
-        #[arg(long, value_name = "TIME", value_parser = time::parse)]
+        #[arg(long, value_name = "TIME", value_parser = time::cutoff)]
         before: Timestamp,
+        /// Prune although the chain is broken there. Without this, nothing is removed and the command exits 1.
+        #[arg(long)]
+        even_if_broken: bool,
         /// Who the record names.
         #[arg(long = "as", value_name = "ACTOR", default_value = "operator")]
         actor: String,
@@ -144,10 +147,14 @@ impl Command {
                 let resolved = serde_json::json!({"call_id": call, "finding": finding});
                 answer(&resolved, &format!("Recorded that call {call} {words}."), format)?;
             }
-            Self::Prune { before, actor } => {
-                let pruned = store.operator().prune(before, &actor).await?;
+            Self::Prune { before, even_if_broken, actor } => {
+                let pruned = match even_if_broken {
+                    true => store.operator().prune_even_if_broken(before, &actor).await?,
+                    false => store.operator().prune(before, &actor).await?,
+                };
                 let mut text = format!(
-                    "Removed {}, {} and the inputs and results of {}.",
+                    "Pruned to {}. Removed {}, {} and the inputs and results of {}.",
+                    time::instant(before),
                     count(pruned.records as usize, "record", "records"),
                     count(pruned.keys as usize, "expired key", "expired keys"),
                     count(pruned.approvals as usize, "approval", "approvals"),

@@ -21,6 +21,18 @@ pub fn parse(text: &str) -> Result<Timestamp, &'static str> {
     time.ok_or("write an age such as 90d or 2h, a date such as 2027-01-31, or 2027-01-31T09:00:00Z")
 }
 
+/// A time to prune to. A slip here would remove the whole audit, so what is likely to be one is refused.
+pub fn cutoff(text: &str) -> Result<Timestamp, &'static str> {
+    let unit =
+        text.trim_end_matches(" ago").trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ');
+    if unit == "m" {
+        return Err("`m` could be minutes or months; write `min` or `mo`");
+    }
+    Some(parse(text)?)
+        .filter(|&time| time <= Timestamp::now())
+        .ok_or("it is in the future; `0s` means now")
+}
+
 /// To the second, in UTC.
 pub fn instant(time: Timestamp) -> String {
     format!("{time:.0}")
@@ -51,6 +63,12 @@ mod tests {
         for text in ["", "90", "soon", "2027-01-31T09:00", "19998y"] {
             assert!(parse(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn a_cutoff_is_neither_in_the_future_nor_in_a_unit_with_two_meanings() {
+        let taken = ["0s", "6min", "6mo", "2001-01-31", "6m", "6 m ago", "9027-01-31"].map(cutoff);
+        assert_eq!(taken.map(|it| it.is_ok()), [true, true, true, true, false, false, false]);
     }
 
     #[test]

@@ -13,20 +13,6 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// JSON text with the same meaning, in which no string holds such a character raw.
-pub(super) fn json(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.split_inclusive(|_| true) {
-        // A raw line break can only be layout.
-        if character == "\n" || printable(character) == character {
-            safe += character;
-        } else {
-            safe.extend(character.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
-        }
-    }
-    safe
-}
-
 /// Untrusted text as one line of Markdown that makes no link, image, markup or table cell.
 pub fn markdown(text: &str) -> String {
     let text = printable(text);
@@ -73,8 +59,12 @@ mod tests {
     fn json_keeps_its_meaning_when_it_is_made_safe() {
         let value = serde_json::json!({"text": "a\u{9b}\n\u{e0041}"});
         let text = serde_json::to_string_pretty(&value).unwrap();
-        assert!(json(&text).is_ascii());
-        assert_eq!(serde_json::from_str::<serde_json::Value>(&json(&text)).unwrap(), value);
+        assert!(capability_runtime::text::spell_out(&text).is_ascii());
+        assert_eq!(
+            serde_json::from_str::<serde_json::Value>(&capability_runtime::text::spell_out(&text))
+                .unwrap(),
+            value
+        );
     }
 
     #[test]

@@ -44,12 +44,15 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Writes one JSON document to standard output. Characters that could act on a terminal become JSON escapes.
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    print(&format!("{}\n", escape::json(&serde_json::to_string_pretty(value)?)))
+    print(&format!(
+        "{}\n",
+        capability_runtime::text::spell_out(&serde_json::to_string_pretty(value)?)
+    ))
 }
 
 /// One line of JSON Lines, as safe at a terminal as [`print_json`] is.
 pub fn json_line(value: &impl serde::Serialize) -> Result<String> {
-    Ok(format!("{}\n", escape::json(&serde_json::to_string(value)?)))
+    Ok(format!("{}\n", capability_runtime::text::spell_out(&serde_json::to_string(value)?)))
 }
 
 /// Text that is ready to print, followed by a closing line that may name files and revisions.

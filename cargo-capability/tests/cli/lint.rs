@@ -97,6 +97,11 @@ fn each_rule_finds_its_fault_and_passes_what_only_resembles_it() {
             taking(reads, json!({"userId": {"type": "integer", "maximum": u64::MAX}})),
             taking(reads, json!({"paid": {"type": "integer", "maximum": u64::MAX}})),
         ),
+        (
+            "odd-property",
+            taking(reads, json!({"größe": {"type": "boolean"}})),
+            taking(reads, json!({"size.in-cm_2": {"type": "boolean"}})),
+        ),
         ("long-name", named(&"a".repeat(41)), named(&"a".repeat(40))),
     ] {
         assert_eq!(rules(vec![faulty.clone()]), [rule], "{faulty}");

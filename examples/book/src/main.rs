@@ -10,7 +10,7 @@ use capability_runtime::contract::Route;
 use capability_runtime::{Actor, Invocation, Runtime, Store, Surface};
 use capability_surfaces::console::{Console, Specimen};
 use clap::Parser;
-use sign_in::SignIn;
+use sign_in::Door;
 use tokio::net::TcpListener;
 
 const SPECIMENS: [(&str, &str); 5] = [
@@ -50,11 +50,11 @@ async fn main() -> Result<()> {
         .store(Store::memory())
         .build()?;
     let reader = Actor::user("reader").with_role("operator");
-    let sign_in = SignIn::new(reader.clone(), listener.local_addr()?);
+    let door = Door::new(reader.clone(), listener.local_addr()?);
 
     let specimens = SPECIMENS
         .map(|(label, arguments)| Specimen::new(label, "search_book", Surface::Webmcp, arguments));
-    let console = Console::new(&runtime, sign_in.sessions(), |actor| actor.has_role("operator"))
+    let console = Console::new(&runtime, door.sign_in(), |actor| actor.has_role("operator"))
         .title("Book")
         .specimens(specimens)
         .router();
@@ -65,7 +65,6 @@ async fn main() -> Result<()> {
         ensure!(reply.is_err(), "a {route} proposal ran without a grant");
     }
 
-    println!("console: {}", sign_in.link());
-    Ok(axum::serve(listener, sign_in.routes("/console/workbench").nest("/console", console))
-        .await?)
+    println!("console: {}", door.link());
+    Ok(axum::serve(listener, door.routes("/console/workbench").nest("/console", console)).await?)
 }

@@ -9,12 +9,12 @@ use axum::http::header::{CACHE_CONTROL, COOKIE, SET_COOKIE};
 use axum::response::Redirect;
 use axum::routing::get;
 use capability_runtime::{Actor, Digest};
-use capability_surfaces::Sessions;
+use capability_surfaces::SignIn;
 use serde::Deserialize;
 use uuid::Uuid;
 
 #[derive(Clone)]
-pub struct SignIn {
+pub struct Door {
     person: Actor,
     address: SocketAddr,
     token: String,
@@ -27,7 +27,7 @@ struct Link {
     token: String,
 }
 
-impl SignIn {
+impl Door {
     pub fn new(person: Actor, address: SocketAddr) -> Self {
         // A browser sends a host's cookies to all its ports, so two servers need two names.
         let cookie = format!("book_session_{}={}", address.port(), Uuid::new_v4().simple());
@@ -38,9 +38,9 @@ impl SignIn {
         format!("http://{}/sign-in?token={}", self.address, self.token)
     }
 
-    pub fn sessions(&self) -> Sessions {
+    pub fn sign_in(&self) -> SignIn {
         let Self { person, cookie, .. } = self.clone();
-        Sessions::new(move |request| {
+        SignIn::new(move |request| {
             let sent = request.headers.get(COOKIE).map(|it| it.as_bytes()).unwrap_or_default();
             let is_signed_in =
                 sent.split(|byte| *byte == b';').any(|pair| is_secret(pair.trim_ascii(), &cookie));

@@ -158,6 +158,25 @@ test("a call is stale if the screen has moved to another row, even before the pa
   assert.equal((await agent.call("close_account", { note: "", pin: "1" })).code, "STALE");
 });
 
+test("an agent that listed a reference for one row cannot reach the next with it", async (t) => {
+  const { page, agent } = await open(t);
+  const input = { note: "", pin: "1" };
+  await page.evaluate(() => void (window.app.account = 8));
+  await agent.call(READ);
+  const schema = async () => {
+    const { inputSchema = "{}" } = (await agent.describe("close_account")) ?? {};
+    return typeof inputSchema === "string" ? JSON.parse(inputSchema) : inputSchema;
+  };
+  await until("it is registered again", async () => (await schema()).required?.includes("views.aim"));
+  assert.equal((await agent.call("close_account", input)).code, "STALE");
+  assert.equal((await agent.call("close_account", { ...input, "views.aim": "earlier" })).code, "STALE");
+
+  const closing = agent.call("close_account", { ...input, "views.aim": (await schema()).properties["views.aim"].enum[0] });
+  await page.getByRole("alertdialog", { name: "Close account 8" }).waitFor();
+  await button(page, "Decline").click();
+  assert.equal((await closing).code, "APPROVAL_REJECTED");
+});
+
 test("the dialog shows text as text with secrets masked, and only the user can confirm", async (t) => {
   const { page, agent } = await open(t);
   const note = "<img src=x>\u202eevil";

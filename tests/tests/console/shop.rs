@@ -7,7 +7,7 @@ use axum::body::Body;
 use axum::http::{HeaderMap, Request as Http, StatusCode};
 use capability_runtime::prelude::*;
 use capability_runtime::{CallError, CallId, Invocation, Reply};
-use capability_surfaces::Sessions;
+use capability_surfaces::SignIn;
 use capability_surfaces::console::Console;
 use http_body_util::BodyExt as _;
 use tower::ServiceExt as _;
@@ -122,10 +122,10 @@ impl Shop {
 
 /// A cookie is the id of whoever is signed in, and `op` is the operator.
 pub fn console(runtime: &Runtime) -> Console {
-    let sessions = Sessions::new(async |request| {
+    let sign_in = SignIn::new(async |request| {
         Ok(request.headers.get("cookie").map(|id| Actor::user(id.to_str().unwrap())))
     });
-    Console::new(runtime, sessions, |actor| actor.id() == "op")
+    Console::new(runtime, sign_in, |actor| actor.id() == "op")
         .title("Shop")
         .actors([Actor::user("ada"), Actor::user("guest")])
 }

@@ -15,6 +15,7 @@ on_every_store!(
     a_refusal_gives_its_amount_back_and_a_failure_does_not,
     negative_and_huge_amounts_refill_nothing,
     capabilities_share_a_budget_of_one_name,
+    an_approval_lifts_only_a_budget_that_its_approver_was_told_of,
 );
 
 fn capped(limit: u64) -> Governance {
@@ -108,4 +109,20 @@ async fn an_approval_does_not_lift_a_budget_that_denies() {
     let (first, second) = tokio::join!(pay(70), pay(80));
     assert!(first.is_ok());
     assert_eq!(code(second), Code::BudgetExceeded);
+}
+
+async fn an_approval_lifts_only_a_budget_that_its_approver_was_told_of(place: Place) {
+    let budget = Budget::per_day("payments", 100).then_confirm();
+    let app = App::on(&place, governance().budget_for::<pay>("cents", budget)).await;
+    let pay = |cents| app.model("pay", json!({"cents": cents, "pin": "1"}));
+    for cents in [70, 80, 90] {
+        app.approvals().approve(&waiting(pay(cents).await), &ada()).await.unwrap();
+    }
+    let (first, second) = tokio::join!(pay(70), pay(80));
+    assert!(first.is_ok() != second.is_ok(), "{first:?} {second:?}");
+
+    let asked_again = app.approvals().approve(&waiting(pay(90).await), &ada()).await.unwrap();
+    assert!(asked_again.reasons[0].contains("over the budget of 100"));
+    pay(90).await.unwrap();
+    assert_eq!(app.bank.ran().len(), 2);
 }

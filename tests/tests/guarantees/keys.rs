@@ -14,6 +14,7 @@ on_every_store!(
     a_key_belongs_to_one_actor_and_one_capability_for_a_day,
     a_refusal_frees_the_key_and_a_failure_does_not,
     a_stored_result_loses_its_secrets_on_the_way_to_a_model,
+    a_stored_result_with_a_secret_that_the_contract_no_longer_lists_is_withheld,
 );
 
 async fn keyed(app: &App, actor: Actor, tool: &str, arguments: &str) -> Reply {
@@ -73,6 +74,31 @@ async fn a_stored_result_loses_its_secrets_on_the_way_to_a_model(place: Place) {
         .call(Invocation::new(ada(), "pay", arguments).idempotency_key("k"))
         .await;
     assert_eq!(replayed.unwrap().json, r#"{"cents":5}"#);
+}
+
+mod next_release {
+    use capability_runtime::prelude::*;
+
+    #[derive(Serialize, JsonSchema)]
+    pub struct Receipt {
+        cents: u64,
+    }
+
+    /// Send money.
+    #[capability(side_effect = "write", risk = "low", expose(mcp))]
+    async fn pay(input: crate::bank::Payment) -> Receipt {
+        Receipt { cents: input.cents }
+    }
+}
+
+async fn a_stored_result_with_a_secret_that_the_contract_no_longer_lists_is_withheld(place: Place) {
+    let app = App::on(&place, governance()).await;
+    let arguments = r#"{"cents":5,"pin":"1"}"#;
+    keyed(&app, ada(), "pay", arguments).await.unwrap();
+    let next = app.replica(&place, Governance::new(capabilities![crate::keys::next_release])).await;
+    let repeat = Invocation::new(ada(), "pay", arguments).idempotency_key("k");
+    let told = failure(next.runtime().gateway(Surface::Mcp).call(repeat).await);
+    assert_eq!((told.code, told.executed, told.replayed), (Code::OutputInvalid, true, true));
 }
 
 #[tokio::test]

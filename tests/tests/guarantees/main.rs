@@ -7,6 +7,7 @@ mod blocking;
 mod bounds;
 mod budgets;
 mod building;
+mod dropped;
 mod editing;
 mod keys;
 mod policies;

@@ -1,9 +1,9 @@
 //! Who may use the routes, and from where.
 
-use capability_surfaces::Sessions;
+use capability_surfaces::SignIn;
 use serde_json::json;
 
-use crate::shop::{Shop, post, request, sessions};
+use crate::shop::{Shop, post, request, sign_in};
 
 const ROUTES: [(&str, &str); 8] = [
     ("GET", "/capabilities"),
@@ -59,13 +59,13 @@ async fn a_token_is_refused_however_it_is_spelt() {
 
 #[tokio::test]
 async fn an_application_can_take_tokens_on_its_own_responsibility() {
-    let shop = Shop::with(sessions().accept_bearer_tokens());
+    let shop = Shop::with(sign_in().accept_bearer_tokens());
     assert_eq!(status_with(&shop, &[("authorization", "Bearer t")]).await, 200);
 }
 
 #[tokio::test]
 async fn only_the_applications_own_pages_may_call() {
-    let shop = Shop::with(sessions().trust_origin("https://app.example/"));
+    let shop = Shop::with(sign_in().trust_origin("https://app.example/"));
     let (site, origin) = (|site| ("sec-fetch-site", site), |origin| ("origin", origin));
     for (headers, expected) in [
         // Behind a proxy that rewrites `Host`.
@@ -115,12 +115,12 @@ async fn nothing_that_a_form_can_send_is_accepted() {
 
 #[tokio::test(start_paused = true)]
 async fn a_resolver_that_fails_panics_or_hangs_lets_no_one_in_and_tells_nothing() {
-    for sessions in [
-        Sessions::new(async |_| Err("the password is hunter2".into())),
-        Sessions::new(async |_| panic!("the password is hunter2")),
-        Sessions::new(async |_| std::future::pending().await),
+    for sign_in in [
+        SignIn::new(async |_| Err("the password is hunter2".into())),
+        SignIn::new(async |_| panic!("the password is hunter2")),
+        SignIn::new(async |_| std::future::pending().await),
     ] {
-        let answer = Shop::with(sessions).post("ada", "/capabilities/whoami", json!({})).await;
+        let answer = Shop::with(sign_in).post("ada", "/capabilities/whoami", json!({})).await;
         assert_eq!(answer.refusal(), (503, "UNAVAILABLE"));
         assert!(!answer.text.contains("hunter2"));
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use capability_runtime::manifest::Manifest;
 use capability_runtime::prelude::*;
-use capability_surfaces::{Sessions, http};
+use capability_surfaces::{SignIn, http};
 use serde_json::Value;
 use tokio::net::TcpListener;
 
@@ -86,7 +86,7 @@ async fn awkward_names_and_recursive_types_survive_both_exports() {
 
     let runtime = Runtime::builder(governance()).store(Store::memory()).build().unwrap();
     let routes =
-        http::capabilities::<()>(&runtime, Sessions::new(async |_| Ok(Some(Actor::user("ada")))));
+        http::capabilities::<()>(&runtime, SignIn::new(async |_| Ok(Some(Actor::user("ada")))));
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     tokio::spawn(axum::serve(listener, routes).into_future());

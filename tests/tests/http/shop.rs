@@ -8,7 +8,7 @@ use axum::http::request::Builder;
 use axum::http::{HeaderMap, Request};
 use capability_runtime::prelude::*;
 use capability_runtime::testing::Harness;
-use capability_surfaces::{Sessions, http};
+use capability_surfaces::{SignIn, http};
 use serde_json::Value;
 use tower::ServiceExt as _;
 
@@ -83,8 +83,8 @@ pub fn person(name: &str) -> Actor {
 }
 
 /// Believes any cookie, so that every refusal in these tests is the routes' own.
-pub fn sessions() -> Sessions {
-    Sessions::new(async |request| {
+pub fn sign_in() -> SignIn {
+    SignIn::new(async |request| {
         request.headers.get("cookie").map(|name| Ok(person(name.to_str()?))).transpose()
     })
 }
@@ -97,10 +97,10 @@ pub struct Shop {
 
 impl Shop {
     pub fn open() -> Self {
-        Self::with(sessions())
+        Self::with(sign_in())
     }
 
-    pub fn with(sessions: Sessions) -> Self {
+    pub fn with(sign_in: SignIn) -> Self {
         let governance = Governance::new(capabilities![self])
             .reviewers("reviewer")
             .hide_for::<salaries>("owner-only", |actor| actor.id() != "owner")
@@ -112,8 +112,8 @@ impl Shop {
             });
         let till = State::new(Till::default());
         let app = Harness::new(Runtime::builder(governance).shared_state(till.clone())).unwrap();
-        let routes = http::capabilities(app.runtime(), sessions.clone())
-            .merge(http::approvals(app.runtime(), sessions));
+        let routes = http::capabilities(app.runtime(), sign_in.clone())
+            .merge(http::approvals(app.runtime(), sign_in));
         // Under a parameter of the same name as the routes' own, which must not confuse them.
         let router = Router::new().nest("/shops/{id}", routes);
         Self { app, router, till }

@@ -73,12 +73,13 @@ async fn anthropic_gets_all_results_in_one_message_and_no_audio() {
 
 #[tokio::test]
 async fn gemini_gets_media_as_parts_of_the_function_response() {
+    let no_audio = NO_ZIP.replace("application/zip", "audio/wav");
     let inline = |kind, data| json!({ "inlineData": { "mimeType": kind, "data": data } });
     let expected = json!([{ "role": "user", "parts": [
         { "functionResponse": {
             "id": "a", "name": "statement",
-            "response": { "output": { "result": 7, "notes": ["Seven entries.", NO_ZIP, NOTES, LINK] } },
-            "parts": [inline("image/png", "cG5n"), inline("audio/wav", "d2F2"), inline("application/pdf", "cGRm")],
+            "response": { "output": { "result": 7, "notes": ["Seven entries.", no_audio, NO_ZIP, NOTES, LINK] } },
+            "parts": [inline("image/png", "cG5n"), inline("application/pdf", "cGRm")],
         } },
         { "functionResponse": { "id": "b", "name": "balance", "response": { "output": 0 } } },
     ] }]);

@@ -90,6 +90,40 @@ async fn the_call_that_a_response_ended_in_does_not_run_even_if_its_arguments_pa
 }
 
 #[tokio::test]
+async fn no_call_runs_in_a_response_that_the_provider_refused_or_filtered() {
+    let filtered =
+        r#""status":"incomplete","incomplete_details":{"reason":"content_filter"},"output""#;
+    for (provider, whole, disowned) in [
+        (
+            Provider::OpenAiChat,
+            r#""finish_reason":"tool_calls""#,
+            r#""finish_reason":"content_filter""#,
+        ),
+        (Provider::OpenAiResponses, r#""status":"completed","output""#, filtered),
+        (Provider::Anthropic, r#""stop_reason":"tool_use""#, r#""stop_reason":"refusal""#),
+        (
+            Provider::Anthropic,
+            r#""stop_reason":"tool_use""#,
+            r#""stop_reason":"schema_enforcement_failed""#,
+        ),
+        (Provider::Anthropic, r#"],"stop_reason""#, r#",{"type":"fallback"}],"stop_reason""#),
+        (Provider::Gemini, "STOP", "SAFETY"),
+        (Provider::Gemini, "STOP", "UNEXPECTED_TOOL_CALL"),
+    ] {
+        let bank = Bank::new();
+        let calls = [ask("a", "deposit", r#"{"cents":5}"#), ask("b", "accrue", "{}")];
+        let body = response(provider, "r", &calls).replace(r#""incomplete_details":null,"#, "");
+        let turn = bank.chat.answer(provider, 0, &body.replace(whole, disowned)).await.unwrap();
+        assert_eq!(
+            outcomes(&results(provider, &turn.messages())),
+            ["INPUT_INVALID"; 2],
+            "{disowned}"
+        );
+        assert!(bank.events().is_empty());
+    }
+}
+
+#[tokio::test]
 async fn another_kind_of_tool_never_reaches_the_capability_with_its_name() {
     let custom =
         json!({ "id": "a", "type": "custom", "custom": { "name": "accrue", "input": "" } });
@@ -125,6 +159,12 @@ async fn a_body_that_is_not_one_whole_response_is_an_error_that_names_the_cause(
             "it reports an error",
         ),
         (Provider::Gemini, &chat, "no `candidates` array"),
+        (
+            Provider::OpenAiResponses,
+            r#"{"status":"failed","error":{},"output":[]}"#,
+            "it reports an error",
+        ),
+        (Provider::OpenAiResponses, r#"{"status":"queued","output":[]}"#, "its `status`"),
     ] {
         let error = bank.chat.answer(provider, 0, body).await.unwrap_err();
         assert!(

@@ -1,10 +1,10 @@
 //! Asking the user through the client.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use capability_runtime::Actor;
 use capability_runtime::approval::{ApprovalId, Status};
+use capability_runtime::{Actor, Verdict};
 use capability_tests::mcp::governance;
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt as _;
@@ -130,8 +130,37 @@ async fn a_yes_counts_only_for_the_approval_that_was_asked_about() {
 
     let second_half = answering(write_off(7), &about_seven, yes());
     assert_eq!(said(&client.ask(second_half.clone()).await)["id"], 7);
-    question(&client.ask(second_half).await);
+    assert_eq!(
+        said(&client.ask(second_half).await)["code"],
+        "APPROVAL_INVALID",
+        "it is not asked again"
+    );
     assert_eq!(app.books.history(), ["wrote off 7"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_no_runs_nothing_even_if_the_question_has_lapsed_and_the_gate_has_gone() {
+    static IS_WARY: AtomicBool = AtomicBool::new(true);
+    let app = App::governed(
+        governance()
+            .policy("wary", |_| {
+                if IS_WARY.load(Ordering::SeqCst) {
+                    Verdict::confirm("Unusual.")
+                } else {
+                    Verdict::Allow
+                }
+            })
+            .confirm_expiry(Duration::from_millis(1)),
+    );
+    let mut client = Pipe::open(app.server(), MODERN, forms()).await;
+    let pay = || call("pay", json!({"reference": "r"}));
+    let asked = client.ask(pay()).await;
+    IS_WARY.store(false, Ordering::SeqCst);
+    // Expiries go by the system's clock.
+    std::thread::sleep(Duration::from_millis(2));
+    let declined = client.ask(answering(pay(), &asked, json!({"action": "decline"}))).await;
+    assert_eq!(said(&declined)["code"], "APPROVAL_INVALID");
+    assert!(app.books.history().is_empty());
 }
 
 #[tokio::test(start_paused = true)]

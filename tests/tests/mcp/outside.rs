@@ -31,8 +31,8 @@ fn clients_in_python_drive_stdio_and_a_terminal() {
 #[tokio::test]
 #[ignore = "needs Node, Python and Postgres"]
 async fn clients_complete_an_approval_across_two_replicas() {
-    let store = Place::postgres().await.url();
-    assert!(passes("node", &["mcp/replicas.mjs", SERVER, &store]));
+    let place = Place::postgres().await;
+    assert!(passes("node", &["mcp/replicas.mjs", SERVER, &place.url()]));
 }
 
 #[test]

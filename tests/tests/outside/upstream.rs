@@ -14,6 +14,7 @@ const HANGS: u64 = 1;
 const DIES: u64 = 2;
 const REFUSES: u64 = 3;
 const BREAKS: u64 = 4;
+const ELABORATES: u64 = 5;
 
 async fn serve(stream: DuplexStream, definitions: Arc<Mutex<Value>>) {
     let (input, mut output) = tokio::io::split(stream);
@@ -25,6 +26,9 @@ async fn serve(stream: DuplexStream, definitions: Arc<Mutex<Value>>) {
             _ if request.get("id").is_none() => continue,
             ("initialize", _) => {
                 json!({"result": {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "mock", "version": "1"}}})
+            }
+            ("tools/list", _) if definitions.lock().unwrap().is_null() => {
+                json!({"error": {"code": -32603, "message": "busy"}})
             }
             ("tools/list", _) => {
                 let all = definitions.lock().unwrap().as_array().unwrap().clone();
@@ -40,6 +44,13 @@ async fn serve(stream: DuplexStream, definitions: Arc<Mutex<Value>>) {
             }
             ("tools/call", Some(BREAKS)) => {
                 json!({"error": {"code": -32603, "message": "db://root:hunter2"}})
+            }
+            ("tools/call", Some(ELABORATES)) => {
+                json!({"result": {"structuredContent": arguments, "content": [
+                    {"type": "text", "text": "{ \"n\": 5 }"},
+                    {"type": "text", "text": "Only the first page.", "annotations": {"audience": ["user"]}},
+                    {"type": "resource", "resource": {"uri": "hub:a", "text": "x"}},
+                ]}})
             }
             ("tools/call", Some(_)) => {
                 json!({"result": {"content": [{"type": "image", "data": "AA==", "mimeType": "image/png"}], "structuredContent": arguments}})
@@ -85,6 +96,80 @@ async fn results_and_tool_errors_are_relayed_and_protocol_errors_stay_private() 
     assert_eq!(look(&app, REFUSES).await.unwrap_err().failure().unwrap().message, "No such page.");
     assert!(wipe(&app, REFUSES).await.unwrap_err().failure().unwrap().executed);
     assert!(!look(&app, BREAKS).await.unwrap_err().to_json().contains("hunter2"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn every_block_that_does_not_repeat_the_output_is_relayed() {
+    let (app, _upstream, _) = connected(definitions(), grants()).await;
+    let expected = json!([
+        {"type": "text", "text": "Only the first page.", "annotations": {"audience": ["user"]}},
+        {"type": "resource", "resource": {"uri": "hub:a", "mimeType": "text/plain", "text": "x"}},
+    ]);
+    assert_eq!(json!(look(&app, ELABORATES).await.unwrap().content), expected);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_listing_that_fails_withdraws_the_tools_only_until_the_server_answers_again() {
+    let (app, _upstream, live) = connected(definitions(), grants()).await;
+    let definitions = live.lock().unwrap().take();
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    assert!(look(&app, 50).await.unwrap_err().to_json().contains("not connected"));
+    tokio::time::sleep(Duration::from_millis(100)).await;
+    *live.lock().unwrap() = definitions;
+    tokio::time::sleep(Duration::from_millis(200)).await;
+    look(&app, 50).await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_of_the_later_revision_is_asked_to_announce_its_changes() {
+    use rmcp::model::{
+        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+        SubscriptionFilter,
+    };
+    use rmcp::service::{RequestContext, SubscriptionContext};
+    use rmcp::{ErrorData, RoleServer, ServiceExt as _};
+
+    struct Fickle(Mutex<Value>);
+
+    impl rmcp::ServerHandler for Fickle {
+        fn get_info(&self) -> ServerConfig {
+            ServerConfig::new(
+                ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build(),
+            )
+        }
+
+        async fn list_tools(
+            &self,
+            _: Option<PaginatedRequestParams>,
+            _: RequestContext<RoleServer>,
+        ) -> std::result::Result<ListToolsResult, ErrorData> {
+            Ok(ListToolsResult::with_all_items(
+                serde_json::from_value(self.0.lock().unwrap().clone()).unwrap(),
+            ))
+        }
+
+        fn accepted_subscription_filter(
+            &self,
+            asked: &SubscriptionFilter,
+        ) -> Option<SubscriptionFilter> {
+            Some(asked.clone())
+        }
+
+        async fn listen(&self, context: SubscriptionContext) -> std::result::Result<(), ErrorData> {
+            self.0.lock().unwrap()[0]["description"] = json!("Something else.");
+            context.sink().notify_tool_list_changed().await.unwrap();
+            std::future::pending().await
+        }
+    }
+
+    let app = harness(nothing().admit("hub", &pinned(&definitions()), grants()));
+    let (ours, theirs) = tokio::io::duplex(1 << 16);
+    tokio::spawn(async {
+        Fickle(definitions().into()).serve(theirs).await.unwrap().waiting().await
+    });
+    let _upstream = Upstream::connect(app.runtime(), "hub", ours).await.unwrap();
+    tokio::time::sleep(Duration::from_millis(100)).await;
+    assert_eq!(app.runtime().standing("hub_look"), Some(Standing::Changed));
 }
 
 #[tokio::test(start_paused = true)]

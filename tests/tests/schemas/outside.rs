@@ -167,3 +167,11 @@ fn every_schema_of_github_s_server_is_accepted_and_only_closed() {
         );
     }
 }
+
+#[test]
+fn a_dialect_whose_keywords_would_not_be_enforced_is_refused() {
+    let under = |dialect| InputSchema::from_json(json!({"$schema": dialect, "type": "object"}));
+    under("http://json-schema.org/draft-04/schema#").unwrap();
+    let refusal = under("http://json-schema.org/draft-03/schema#").unwrap_err();
+    assert!(refusal[0].to_string().contains("drafts from 4 to 2020-12"));
+}

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use capability_runtime::Code;
 use capability_runtime::prelude::*;
 use capability_runtime::schema::OutputSchema;
+use schemars::SchemaGenerator;
 use serde_json::json;
 
 use crate::calls::{call, contract, failure};
@@ -71,19 +72,16 @@ fn a_result_that_breaks_its_schema_is_withheld() {
 }
 
 #[test]
-fn a_schema_knows_whether_every_result_is_an_object() {
-    assert!(contract("statement").output().is_object());
-    assert!(!contract("leak").output().is_object());
-    let variants = OutputSchema::of(|generator| generator.subschema_for::<Progress>()).unwrap();
-    assert!(variants.is_object() && variants.json()["type"] == "object");
-    assert!(
-        !OutputSchema::of(|generator| generator.subschema_for::<Option<Leaky>>())
-            .unwrap()
-            .is_object()
-    );
-    let anything =
-        OutputSchema::of(|generator| generator.subschema_for::<serde_json::Value>()).unwrap();
-    assert!(!anything.is_object() && *anything.json() == json!({}));
+fn a_schema_says_so_when_every_result_is_an_object() {
+    let is_object = |schema: &OutputSchema| schema.for_model()["type"] == "object";
+    assert!(is_object(contract("statement").output()));
+    assert!(!is_object(contract("leak").output()));
+    assert!(is_object(&OutputSchema::of(SchemaGenerator::subschema_for::<Progress>).unwrap()));
+    assert!(!is_object(
+        &OutputSchema::of(SchemaGenerator::subschema_for::<Option<Leaky>>).unwrap()
+    ));
+    let anything = OutputSchema::of(SchemaGenerator::subschema_for::<serde_json::Value>).unwrap();
+    assert_eq!(*anything.json(), json!({}));
 }
 
 #[test]

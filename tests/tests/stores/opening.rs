@@ -96,6 +96,7 @@ async fn a_bad_url_is_refused_without_being_quoted() {
         "postgres://ada:12#hunter2@localhost/db",
         "postgres://ada:12?hunter2@localhost/db",
         "postgres://ada:hunter2@localhost/db?sslmode=hunter2",
+        "postgres://ada@localhost/db?sslpassword=hunter2",
         "memory:hunter2",
         "local:",
         "local:../hunter2",
@@ -164,8 +165,55 @@ async fn a_pruned_input_is_gone_from_the_file() {
     drop(application);
     assert!(is_on_disk());
 
-    Store::open(&site.url).await.unwrap().operator().prune(Timestamp::now(), "olga").await.unwrap();
+    let operator = Store::open(&site.url).await.unwrap().operator();
+    let mut reader = site.connect().await;
+    reader.execute("BEGIN; SELECT count(*) FROM capability_approvals").await;
+    let held_up = operator.prune(Timestamp::now(), "olga").await.unwrap_err();
+    assert!(held_up.to_string().contains("prune again") && is_on_disk(), "{held_up}");
+    reader.execute("COMMIT").await;
+    operator.prune(Timestamp::now(), "olga").await.unwrap();
     assert!(!is_on_disk());
+}
+
+#[tokio::test]
+async fn a_restored_backup_takes_writes_while_it_is_being_read() {
+    let (site, restored) = (Site::sqlite().await, Site::sqlite().await);
+    Application::at(&site.url).await.call("count").await.unwrap();
+    site.execute(&format!("VACUUM INTO '{}'", restored.file("").display())).await;
+    let application = Application::at(&restored.url).await;
+    let mut reader = restored.connect().await;
+    reader.execute("BEGIN; SELECT count(*) FROM capability_audit_blocks").await;
+    application.call("count").await.unwrap();
+    assert_eq!(application.store().audit().verify().await.unwrap().records, 4);
+}
+
+/// The URL of `site`, with another schema after its own.
+fn searching(site: &Site, next: &str) -> String {
+    format!("{},{next}", site.url)
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_store_further_along_the_postgres_search_path_is_not_joined() {
+    let (staging, live) = (Site::postgres().await, Site::postgres().await);
+    Application::at(&live.url).await.call("count").await.unwrap();
+    let store = Store::open(&searching(&staging, live.schema().unwrap())).await.unwrap();
+    assert_eq!(events(&store).await, []);
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_clock_over_five_minutes_from_postgres_is_refused() {
+    let site = Site::postgres().await;
+    for (seconds, opens) in [(295, true), (-295, true), (305, false), (-305, false)] {
+        site.execute(&format!(
+            "CREATE OR REPLACE FUNCTION clock_timestamp() RETURNS timestamptz LANGUAGE sql
+                 AS $$ SELECT pg_catalog.clock_timestamp() + interval '{seconds} seconds' $$"
+        ))
+        .await;
+        let opened = Store::open(&searching(&site, "pg_catalog")).await;
+        assert_eq!(!matches!(opened, Err(StoreError::Clock { .. })), opens, "{opened:?}");
+    }
 }
 
 #[tokio::test(start_paused = true)]

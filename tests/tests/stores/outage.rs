@@ -2,20 +2,25 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use capability_runtime::audit::Event;
 use capability_runtime::call::Invocation;
 use capability_runtime::{Actor, Code, Stage, Store};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::time::timeout;
 
 use crate::application::{Application, entries, events};
-use crate::site::Site;
+use crate::site::{Backdoor, Site};
 
 on_both_databases! {
     while_writes_fail_effects_are_refused_and_afterwards_nothing_is_lost,
     a_full_queue_refuses_reads_rather_than_drop_their_records,
     an_effect_refused_while_the_store_hangs_is_not_left_open,
+    an_approval_that_no_one_heard_of_is_asked_for_again_and_announced,
+    a_result_that_is_collected_while_the_store_hangs_is_not_lost,
+    a_damaged_key_stays_held_and_stops_no_other_write,
 }
 
 const BREAK: &str = "ALTER TABLE capability_audit_terms RENAME TO away";
@@ -68,14 +73,62 @@ async fn a_full_queue_refuses_reads_rather_than_drop_their_records(site: &Site) 
     assert_eq!(application.store().audit().verify().await.unwrap().records, answered + 1);
 }
 
-async fn an_effect_refused_while_the_store_hangs_is_not_left_open(site: &Site) {
-    let application = Application::at(&site.url).await;
-    let keyed = || Invocation::new(Actor::user("ada"), "count", "{}").idempotency_key("once");
+/// Makes every write wait until the connection commits.
+async fn hang(site: &Site) -> Backdoor {
     let mut holder = site.connect().await;
     holder.execute("BEGIN; UPDATE capability_secret SET secret = secret").await;
     if site.schema().is_some() {
-        holder.execute("LOCK TABLE capability_audit_blocks IN EXCLUSIVE MODE").await;
+        holder
+            .execute("LOCK TABLE capability_audit_blocks, capability_approvals IN EXCLUSIVE MODE")
+            .await;
     }
+    holder
+}
+
+async fn an_approval_that_no_one_heard_of_is_asked_for_again_and_announced(site: &Site) {
+    let application = Application::at(&site.url).await;
+    let mut announced = application.runtime.approvals().subscribe();
+    let send = || application.send(Invocation::new(Actor::user("ada"), "send", r#"{"text":"a"}"#));
+    let mut holder = hang(site).await;
+    assert!(timeout(Duration::from_millis(300), send()).await.is_err());
+    holder.execute("COMMIT").await;
+    // The first flush sees the request commit, and the second what undoes it.
+    for _ in 0..2 {
+        application.store().flush().await.unwrap();
+    }
+    let waiting = send().await.unwrap_err();
+    assert_eq!(announced.try_recv().unwrap().id, waiting.waiting().unwrap().approval_id);
+}
+
+async fn a_result_that_is_collected_while_the_store_hangs_is_not_lost(site: &Site) {
+    let (application, ada) = (Application::at(&site.url).await, Actor::user("ada"));
+    let send = || application.send(Invocation::new(ada.clone(), "send", r#"{"text":"a"}"#));
+    let id = send().await.unwrap_err().waiting().unwrap().approval_id.clone();
+    application.runtime.approvals().approve(&id, &ada).await.unwrap();
+    application.runtime.approvals().resume(&id, ada.clone()).await.unwrap();
+    let _holder = hang(site).await;
+    assert!(send().await.unwrap().replayed);
+}
+
+async fn a_damaged_key_stays_held_and_stops_no_other_write(site: &Site) {
+    let application = Application::at(&site.url).await;
+    let keyed = || {
+        application.send(Invocation::new(Actor::user("ada"), "dawdle", "{}").idempotency_key("k"))
+    };
+    let damage = async {
+        application.world.started.notified().await;
+        site.execute(&format!("UPDATE capability_keys SET input = {}", site.literal(b"?"))).await;
+        application.world.go_on.notify_one();
+    };
+    tokio::join!(keyed(), damage).0.unwrap();
+    application.call("count").await.unwrap();
+    assert_eq!(keyed().await.unwrap_err().code(), Some(Code::IdempotencyConflict));
+}
+
+async fn an_effect_refused_while_the_store_hangs_is_not_left_open(site: &Site) {
+    let application = Application::at(&site.url).await;
+    let keyed = || Invocation::new(Actor::user("ada"), "count", "{}").idempotency_key("once");
+    let mut holder = hang(site).await;
     assert_eq!(application.send(keyed()).await.unwrap_err().code(), Some(Code::Unavailable));
     holder.execute("COMMIT").await;
 
@@ -135,6 +188,9 @@ async fn a_postgres_commit_whose_answer_is_lost_is_written_exactly_once() {
         let site = Site::postgres().await;
         let (url, armed) = relay(&site, passes_commit).await;
         let application = Application::at(&url).await;
+        // The first commit is that of the definitions.
+        application.call("look").await.unwrap();
+        application.store().flush().await.unwrap();
         armed.store(true, Ordering::SeqCst);
         let keyed = Invocation::new(Actor::user("ada"), "count", "{}").idempotency_key("once");
         application.send(keyed).await.unwrap();
@@ -143,7 +199,7 @@ async fn a_postgres_commit_whose_answer_is_lost_is_written_exactly_once() {
         drop(application);
 
         let store = Store::open(&site.url).await.unwrap();
-        assert_eq!(events(&store).await, [Event::Started, Event::Succeeded]);
+        assert_eq!(events(&store).await, [Event::Succeeded, Event::Started, Event::Succeeded]);
         assert!(store.audit().verify().await.unwrap().is_intact());
     }
 }

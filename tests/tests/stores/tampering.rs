@@ -1,7 +1,8 @@
 //! What `verify` finds when the tables are changed behind the store's back.
 
-use capability_runtime::audit::{Fault, Position};
+use capability_runtime::audit::{Damage, Position};
 use capability_runtime::call::Invocation;
+use capability_runtime::store::OperatorError;
 use capability_runtime::{Actor, Store, Timestamp};
 
 use crate::application::{Application, KEY, entries};
@@ -16,7 +17,7 @@ on_both_databases! {
     a_base_moved_on_to_fake_a_pruning_is_found,
     a_removed_chain_is_found,
     a_record_hidden_from_the_index_is_named,
-    pruning_a_broken_chain_leaves_the_fault_on_record,
+    a_broken_chain_is_pruned_only_on_purpose_and_its_fault_stays_on_record,
 }
 
 /// An audit of reads by `user0` to `user8`, committed three at a time.
@@ -49,7 +50,7 @@ impl Scene {
         self.positions[user].to_string().split('.').next().unwrap().to_owned()
     }
 
-    async fn broken(&self) -> Option<(Position, Fault)> {
+    async fn broken(&self) -> Option<(Position, Damage)> {
         let verified = self.application.store().audit().verify().await.unwrap();
         verified.broken.map(|broken| (broken.position, broken.fault))
     }
@@ -93,14 +94,14 @@ async fn a_changed_record_is_named(site: &Site) {
     let name = records.windows(5).position(|bytes| bytes == b"user4").unwrap();
     records[name + 4] = b'9';
     set_records(site, &block, &records).await;
-    assert_eq!(scene.broken().await, Some((scene.positions[4], Fault::Altered)));
+    assert_eq!(scene.broken().await, Some((scene.positions[4], Damage::Altered)));
 }
 
 async fn a_block_that_is_garbage_is_named(site: &Site) {
     let scene = Scene::at(site).await;
     for garbage in [&b""[..], b"x", &[0xff; 64], &[0; 64]] {
         set_records(site, &scene.block(3), garbage).await;
-        assert_eq!(scene.broken().await, Some((scene.positions[3], Fault::Altered)));
+        assert_eq!(scene.broken().await, Some((scene.positions[3], Damage::Altered)));
     }
     let error = scene.application.store().audit().query(Default::default()).await.unwrap_err();
     assert!(error.to_string().contains(&scene.block(3)), "{error}");
@@ -109,56 +110,60 @@ async fn a_block_that_is_garbage_is_named(site: &Site) {
 async fn a_removed_block_is_named_by_the_record_after_it(site: &Site) {
     let scene = Scene::at(site).await;
     remove_blocks(site, &format!("= {}", scene.block(5))).await;
-    assert_eq!(scene.broken().await, Some((scene.positions[6], Fault::Gap)));
+    assert_eq!(scene.broken().await, Some((scene.positions[6], Damage::Gap)));
     remove_blocks(site, &format!("< {}", scene.block(3))).await;
-    assert_eq!(scene.broken().await.unwrap().1, Fault::Gap);
+    assert_eq!(scene.broken().await.unwrap().1, Damage::Gap);
 }
 
 async fn a_cut_tail_stays_visible_when_writing_goes_on(site: &Site) {
     let scene = Scene::at(site).await;
     remove_blocks(site, &format!("= {}", scene.block(8))).await;
     let first_lost = format!("{}.0", scene.block(8)).parse().unwrap();
-    assert_eq!(scene.broken().await, Some((first_lost, Fault::Truncated)));
+    assert_eq!(scene.broken().await, Some((first_lost, Damage::Truncated)));
     scene.write_on().await;
-    assert_eq!(scene.broken().await.unwrap().1, Fault::Gap);
+    assert_eq!(scene.broken().await.unwrap().1, Damage::Gap);
 }
 
 async fn a_head_moved_back_to_hide_a_cut_is_not_sealed_again_by_the_writer(site: &Site) {
     let scene = Scene::at(site).await;
     move_end(site, "head", &scene.block(8)).await;
     remove_blocks(site, &format!("= {}", scene.block(8))).await;
-    assert_eq!(scene.broken().await.unwrap().1, Fault::Anchor);
+    assert_eq!(scene.broken().await.unwrap().1, Damage::Anchor);
     scene.write_on().await;
-    assert_eq!(scene.broken().await.unwrap().1, Fault::Gap);
+    assert_eq!(scene.broken().await.unwrap().1, Damage::Gap);
 }
 
 async fn a_base_moved_on_to_fake_a_pruning_is_found(site: &Site) {
     let scene = Scene::at(site).await;
     move_end(site, "base", &scene.block(3)).await;
     remove_blocks(site, &format!("< {}", scene.block(3))).await;
-    assert_eq!(scene.broken().await.unwrap().1, Fault::Anchor);
+    assert_eq!(scene.broken().await.unwrap().1, Damage::Anchor);
 }
 
 async fn a_removed_chain_is_found(site: &Site) {
     let scene = Scene::at(site).await;
     remove_blocks(site, "> 0").await;
     site.execute("DELETE FROM capability_audit_chains WHERE chain = 0").await;
-    assert_eq!(scene.broken().await.unwrap().1, Fault::Anchor);
+    assert_eq!(scene.broken().await.unwrap().1, Damage::Anchor);
 }
 
 async fn a_record_hidden_from_the_index_is_named(site: &Site) {
     let scene = Scene::at(site).await;
     site.execute(&format!("DELETE FROM capability_audit_terms WHERE block = {}", scene.block(6)))
         .await;
-    assert_eq!(scene.broken().await, Some((scene.positions[6], Fault::Unindexed)));
+    assert_eq!(scene.broken().await, Some((scene.positions[6], Damage::Unindexed)));
 }
 
-async fn pruning_a_broken_chain_leaves_the_fault_on_record(site: &Site) {
+async fn a_broken_chain_is_pruned_only_on_purpose_and_its_fault_stays_on_record(site: &Site) {
     let scene = Scene::at(site).await;
     remove_blocks(site, &format!("= {}", scene.block(5))).await;
     let store = scene.application.store();
-    let broken = store.operator().prune(Timestamp::now(), "olga").await.unwrap().broken.unwrap();
-    assert_eq!((broken.position, broken.fault), (scene.positions[6], Fault::Gap));
+    let refused = store.operator().prune(Timestamp::now(), "olga").await.unwrap_err();
+    assert_eq!(scene.broken().await, Some((scene.positions[6], Damage::Gap)));
+    let pruned = store.operator().prune_even_if_broken(Timestamp::now(), "olga").await;
+    let broken = pruned.unwrap().broken.unwrap();
+    assert_eq!(refused, OperatorError::Broken(broken));
+    assert_eq!((broken.position, broken.fault), (scene.positions[6], Damage::Gap));
     let summary = entries(store).await.pop().unwrap().record.summary.unwrap();
     assert!(summary.contains(&broken.to_string()), "{summary}");
     assert_eq!(scene.broken().await, None);

@@ -9,7 +9,7 @@ use axum::http::Request;
 use axum::http::request::Builder;
 use capability_runtime::prelude::*;
 use capability_runtime::testing::Harness;
-use capability_surfaces::{Sessions, web};
+use capability_surfaces::{SignIn, web};
 use serde_json::{Value, json};
 use tower::ServiceExt as _;
 
@@ -118,12 +118,12 @@ impl App {
         let people: HashMap<_, _> = people.map(|it| (format!("user={}", it.id()), it)).into();
         let people = Arc::new(Mutex::new(people));
         let directory = Arc::clone(&people);
-        let sessions = Sessions::new(move |request| {
+        let sign_in = SignIn::new(move |request| {
             let cookie = request.headers.get("cookie").and_then(|it| it.to_str().ok());
             let person = directory.lock().unwrap().get(cookie.unwrap_or_default()).cloned();
             std::future::ready(Ok(person))
         });
-        let router = Router::new().nest("/agent", web::routes(harness.runtime(), sessions));
+        let router = Router::new().nest("/agent", web::routes(harness.runtime(), sign_in));
         Self { harness, router, people, journal }
     }
 

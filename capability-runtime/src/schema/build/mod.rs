@@ -4,6 +4,7 @@
 
 mod bundle;
 mod close;
+pub(super) mod dropped;
 mod inline;
 mod merge;
 mod outside;

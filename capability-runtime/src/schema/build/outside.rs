@@ -9,11 +9,30 @@ use super::subschemas::{set, take};
 use crate::schema::SchemaError;
 use crate::schema::text::{DEEPEST, within_depth};
 
+/// How the address of each known dialect ends. Another's keywords would be taken for annotations, and not enforced.
+const DRAFTS: [&str; 6] = [
+    "json-schema.org/schema",
+    "json-schema.org/draft-04/schema",
+    "json-schema.org/draft-06/schema",
+    "json-schema.org/draft-07/schema",
+    "json-schema.org/draft/2019-09/schema",
+    "json-schema.org/draft/2020-12/schema",
+];
+
 /// Refuses what cannot be walked safely, and drops the root's address, since nothing is fetched.
 pub(super) fn admit(schema: Value) -> Result<Value, SchemaError> {
     let mut schema = within_depth(schema, DEEPEST).map_err(|_| too_deep())?;
     if !(schema.is_object() || schema == true) {
         return Err(SchemaError::new("", "a schema must be a JSON object"));
+    }
+    let dialect = schema.get("$schema").map(|it| it.as_str().unwrap_or_default());
+    if dialect
+        .is_some_and(|it| !DRAFTS.iter().any(|draft| it.trim_end_matches('#').ends_with(draft)))
+    {
+        return Err(SchemaError::new(
+            "",
+            "its `$schema` is not one of the drafts from 4 to 2020-12",
+        ));
     }
     take(&mut schema, "$id");
     Ok(schema)

@@ -18,7 +18,6 @@ use jsonschema::Validator;
 use jsonschema::json::JsonText;
 use review::Review;
 use shape::Shapes;
-pub(super) use wording::clip;
 
 use super::SchemaError;
 use super::build::Bundle;
@@ -30,7 +29,7 @@ const REPAIR_ROUNDS: usize = 4;
 
 /// A schema that is ready to be enforced.
 pub(super) struct Checker {
-    bundle: Bundle,
+    pub bundle: Bundle,
     validator: Validator<JsonText>,
     /// Most capabilities never need these.
     shapes: OnceLock<Shapes>,

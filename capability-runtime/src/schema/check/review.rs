@@ -10,9 +10,10 @@ use jsonschema::json::{JsonTextNode, Node};
 
 use super::repair;
 use super::shape::{Misfit, Shape, Shapes, Union};
-use super::wording::{self, Subject, clip};
+use super::wording::{self, Subject};
 use crate::Issue;
 use crate::schema::text::{Document, Edits, elements, is_plain, members};
+use crate::text::clip;
 
 const MOST_ISSUES: usize = 10;
 const MOST_LISTED_REPAIRS: usize = 20;

@@ -7,9 +7,9 @@ use jsonschema::json::{Json, JsonText, JsonTextNode};
 use jsonschema::{Draft, PatternOptions, ValidationError, Validator};
 use serde_json::{Value, json};
 
-use super::wording::clip;
 use crate::schema::SchemaError;
 use crate::schema::build::Bundle;
+use crate::text::clip;
 
 pub(super) fn compile(schema: &Value) -> Result<Validator<JsonText>, ValidationError<'static>> {
     jsonschema::options_for::<JsonText>()

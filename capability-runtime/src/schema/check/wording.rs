@@ -1,6 +1,5 @@
 //! What a caller is told: the fault, and what would be accepted.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use jsonschema::JsonType;
@@ -10,6 +9,7 @@ use serde_json::Value;
 use super::shape::{Shape, Shapes, Union};
 use crate::Issue;
 use crate::schema::ParseError;
+use crate::text::clip;
 
 const LONGEST_MESSAGE: usize = 400;
 const LONGEST_QUOTE: usize = 48;
@@ -36,15 +36,6 @@ impl fmt::Display for Subject<'_> {
             (JsonType::Null, _) => f.write_str("null"),
             (kind, _) => write!(f, "the {kind}"),
         }
-    }
-}
-
-/// The start of `text`, with an ellipsis if it is longer than `bytes`.
-pub(in crate::schema) fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
-    if text.len() <= bytes {
-        text.into()
-    } else {
-        format!("{}…", &text[..text.floor_char_boundary(bytes)]).into()
     }
 }
 

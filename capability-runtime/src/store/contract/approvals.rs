@@ -184,7 +184,7 @@ async fn approvals_are_listed_newest_first_in_pages(one: &Store, two: &Store) {
             loop {
                 let (before, requester) =
                     (listed.last().map(|it| it.id.clone()), requester.map(Into::into));
-                let query = ApprovalQuery { status, requester, gate, before, limit: 5 };
+                let query = ApprovalQuery { status, requester, gate, after: before, limit: 5 };
                 let page = two.approvals(query, at(101)).await.unwrap();
                 assert!(page.len() <= 5);
                 if page.is_empty() {

@@ -109,6 +109,7 @@ fn approval(fingerprint: &str, created_at: Timestamp) -> Approval {
         key: Some(digest("its key")),
         reply: None,
         delivered: false,
+        over_budgets: Vec::new(),
     }
 }
 

@@ -22,6 +22,7 @@ struct Stored {
     surface: Surface,
     gate: Gate,
     reasons: Vec<String>,
+    over_budgets: Vec<String>,
     requested: Proposal,
     edited: Option<Proposal>,
     status: Status,
@@ -123,7 +124,7 @@ pub(super) async fn page(
         tests.push("gate = ?");
         values.push(gate.as_str().into());
     }
-    if let Some(id) = &query.before {
+    if let Some(id) = &query.after {
         tests.push(
             "(created_at, id) < (SELECT created_at, id FROM capability_approvals WHERE id = ?)",
         );

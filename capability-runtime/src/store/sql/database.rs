@@ -10,6 +10,9 @@ use crate::{CallId, Digest, StoreError};
 /// The most rows or keys in one statement, which bounds the number of statements that get prepared.
 const CHUNK: usize = 64;
 
+/// The bytes past which a statement takes no more rows. Postgres refuses a message of 1 GiB.
+const CHUNK_BYTES: usize = 16 << 20;
+
 /// Room for the statements of every length up to [`CHUNK`] that a busy writer uses.
 pub(super) const STATEMENT_CACHE: usize = 512;
 
@@ -22,11 +25,13 @@ pub(super) struct Dialect {
     pub(super) clustered: &'static str,
     /// Counts the tables named `capability_schema`.
     pub(super) count_schemas: &'static str,
-    /// Runs outside a transaction, before the tables are made or changed.
-    pub(super) before_migrating: Option<&'static str>,
+    /// Reads the server's clock in microseconds, where that is not this machine's.
+    pub(super) clock: Option<&'static str>,
+    /// Runs outside a transaction, whenever the application opens the store.
+    pub(super) on_opening: Option<&'static str>,
     pub(super) begin_write: &'static str,
     pub(super) begin_snapshot: &'static str,
-    /// Moves what has been committed out of the write-ahead log.
+    /// Moves what has been committed out of the write-ahead log, and gives 0 unless a reader was in the way.
     pub(super) empty_log: Option<&'static str>,
     /// Whether writers run side by side and so must take locks, rather than one at a time.
     pub(super) is_concurrent: bool,
@@ -116,7 +121,7 @@ impl Connection {
         let width = item.matches('?').count();
         let (mut values, mut rows) = (values.into_iter(), Vec::new());
         while values.len() > 0 {
-            let count = CHUNK.min(values.len() / width);
+            let count = rows_that_fit(values.as_slice(), width);
             let sql = sql.replace("{}", &vec![item; count].join(","));
             let chunk = values.by_ref().take(count * width).chain(rest.iter().cloned()).collect();
             rows.extend(self.0.run(sql, chunk).await?);
@@ -140,6 +145,18 @@ impl Connection {
     pub(super) fn for_update(&self) -> &'static str {
         if self.dialect().is_concurrent { "FOR UPDATE" } else { "" }
     }
+}
+
+/// How many rows of `width` values go in the next statement. The first always does.
+fn rows_that_fit(values: &[Value], width: usize) -> usize {
+    let size = |value: &Value| if let Value::Bytes(bytes) = value { bytes.len() } else { 0 };
+    let mut bytes = 0;
+    let fits = |row: &&[Value]| {
+        let before = bytes;
+        bytes += row.iter().map(size).sum::<usize>();
+        before < CHUNK_BYTES
+    };
+    values.chunks(width).take(CHUNK).take_while(fits).count()
 }
 
 /// A 64-bit hash of a name, for uses where a collision costs only time.
@@ -265,4 +282,15 @@ where
     let rows = query.fetch_all(connection).await.map_err(failed)?;
     let row = |row: DB::Row| (0..row.len()).map(|at| value(&row, at)).collect::<sqlx::Result<_>>();
     rows.into_iter().map(|it| row(it).map(Row).map_err(|_| damaged("a row"))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_statement_is_bounded_in_rows_and_in_bytes() {
+        let fit = |bytes, values| rows_that_fit(&vec![Value::Bytes(vec![0; bytes]); values], 2);
+        assert_eq!([fit(1, 6), fit(1, 200), fit(2 << 20, 12), fit(9 << 20, 4)], [3, 64, 4, 1]);
+    }
 }

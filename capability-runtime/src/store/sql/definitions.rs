@@ -1,4 +1,4 @@
-//! Definitions by hash. They ride along with the writer's next commit, and are never pruned.
+//! Definitions by hash. The writer saves them before its next batch, and they are never pruned.
 
 use parking_lot::Mutex;
 
@@ -15,19 +15,21 @@ impl Unsaved {
         self.0.lock().extend(definitions);
     }
 
-    /// Inserts them in the connection's transaction, and says how many to [`forget`](Self::forget) if it commits.
-    pub(super) async fn save(&self, connection: &mut Connection) -> Result<usize, StoreError> {
+    /// In a transaction of their own: replicas write the same rows, and a batch that stalls must hold up no other.
+    pub(super) async fn save(&self, connection: &mut Connection) -> Result<(), StoreError> {
         let mut unsaved = self.0.lock().clone();
+        if unsaved.is_empty() {
+            return Ok(());
+        }
         // In one order, so that replicas that start together do not deadlock.
         unsaved.sort_by_key(|it| it.hash);
         let rows = unsaved.iter().map(|it| [it.hash.into(), (it.body)().into()]).collect();
         let sql = "INSERT INTO capability_definitions VALUES {} ON CONFLICT DO NOTHING";
+        connection.begin().await?;
         connection.run_rows(sql, rows).await?;
-        Ok(unsaved.len())
-    }
-
-    pub(super) fn forget(&self, saved: usize) {
-        self.0.lock().drain(..saved);
+        connection.commit().await?;
+        self.0.lock().drain(..unsaved.len());
+        Ok(())
     }
 }
 

@@ -187,11 +187,15 @@ impl Wanted {
         let sql = "SELECT digest, call_id, input, started_at, expires_at, reply FROM capability_keys \
                    WHERE digest IN ({})";
         for row in connection.run_for(sql, values(&self.keys), &[]).await? {
-            // A reply that is damaged reads as none, which keeps the key held.
-            let reply = serde_json::from_slice(row.bytes(5)).ok();
-            let (call_id, input) = (row.call_id(1)?, Digest(row.array(2)?));
-            let used = KeyUse { call_id, input, started_at: row.time(3)?, reply };
-            tables.keys.insert(Digest(row.array(0)?), Key { used, expires_at: row.time(4)? });
+            // A key that is damaged stays held, and stops no other write.
+            let used = KeyUse {
+                call_id: row.call_id(1).unwrap_or(CallId(uuid::Uuid::nil())),
+                input: Digest(row.array(2).unwrap_or_default()),
+                started_at: row.time(3).unwrap_or_default(),
+                reply: serde_json::from_slice(row.bytes(5)).ok(),
+            };
+            let expires_at = row.time(4).unwrap_or(Timestamp::MAX);
+            tables.keys.insert(Digest(row.array(0)?), Key { used, expires_at });
         }
         Ok(())
     }

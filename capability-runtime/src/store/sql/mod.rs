@@ -11,6 +11,8 @@ mod load;
 mod packed;
 #[cfg(feature = "postgres")]
 mod postgres;
+#[cfg(feature = "postgres")]
+mod postgres_url;
 mod prune;
 mod queue;
 mod save;

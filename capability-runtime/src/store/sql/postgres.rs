@@ -11,6 +11,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions as _, Executor as _, PgConnection, PgPo
 use super::database::{
     self, Connection, Database, Dialect, Driver, Row, STATEMENT_CACHE, Value, failed, unavailable,
 };
+use super::postgres_url;
 use crate::StoreError;
 use crate::store::backend::Pending;
 
@@ -18,9 +19,11 @@ const DIALECT: Dialect = Dialect {
     bytes: "BYTEA",
     row_id: "BIGINT",
     clustered: "",
-    count_schemas: "SELECT count(*) FROM pg_class \
-                    WHERE relname = 'capability_schema' AND pg_table_is_visible(oid)",
-    before_migrating: None,
+    // A store further along the search path may be another application's.
+    count_schemas: "SELECT count(*) FROM pg_tables \
+                    WHERE tablename = 'capability_schema' AND schemaname = current_schema()",
+    clock: Some("SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)"),
+    on_opening: None,
     // Whatever the server's defaults: a read after a lock sees the last holder's commit, a replica that freezes
     // gives its locks up, and a commit is durable.
     begin_write: "BEGIN ISOLATION LEVEL READ COMMITTED;
@@ -45,31 +48,9 @@ pub(in crate::store) struct Postgres {
 
 impl Postgres {
     pub(in crate::store) fn at(text: &str) -> Result<Self, StoreError> {
-        let invalid = StoreError::Url(
-            "it is not a Postgres URL (percent-encode any `/`, `?`, `#` or `@` in the password)",
-        );
-        let mut url: url::Url = text.parse().map_err(|_| invalid.clone())?;
-        // With such a character left bare, part of the password would be taken for a host or a database, and be
-        // quoted in the server's errors.
-        let has_bare_at = |part: &str| part.contains('@');
-        let is_misread = has_bare_at(url.path())
-            || url.fragment().is_some()
-            || url.query_pairs().any(|(name, _)| has_bare_at(&name));
-        if url.cannot_be_a_base() || is_misread {
-            return Err(invalid);
-        }
-        let options = PgConnectOptions::from_url(&url).map_err(|_| invalid)?;
+        let (options, url) = postgres_url::read(text)?;
         let pool = PgPoolOptions::new().max_connections(READERS).acquire_timeout(CONNECT_TIMEOUT);
-
-        _ = url.set_password(None);
-        let public =
-            |(name, _): &(String, String)| !name.contains("password") && !name.ends_with("key");
-        let pairs: Vec<_> = url.query_pairs().into_owned().filter(public).collect();
-        url.set_query(None);
-        if !pairs.is_empty() {
-            url.query_pairs_mut().extend_pairs(pairs);
-        }
-        Ok(Self { url: Some(url.into()), pool: pool.connect_lazy_with(options), session: None })
+        Ok(Self { url: Some(url), pool: pool.connect_lazy_with(options), session: None })
     }
 
     pub(in crate::store) async fn sharing(pool: PgPool) -> Result<Self, StoreError> {
@@ -93,9 +74,19 @@ impl Postgres {
 
 async fn connected<C>(opening: impl Future<Output = sqlx::Result<C>>) -> Result<C, StoreError> {
     match tokio::time::timeout(CONNECT_TIMEOUT, opening).await {
+        Ok(Err(error)) if is_about_tls(&error) => Err(unavailable(format_args!(
+            "{error}; give the server's certificate authority as `?sslrootcert=FILE` or, on a network that you \
+             trust, write `?sslmode=disable`"
+        ))),
         Ok(opened) => opened.map_err(failed),
         Err(_) => Err(unavailable("no connection to Postgres could be had in time")),
     }
+}
+
+/// rustls reports a certificate that it refuses as invalid data.
+fn is_about_tls(error: &sqlx::Error) -> bool {
+    matches!(error, sqlx::Error::Tls(_))
+        || matches!(error, sqlx::Error::Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData)
 }
 
 impl Database for Postgres {

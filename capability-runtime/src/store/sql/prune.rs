@@ -6,7 +6,7 @@ use std::time::Instant;
 use jiff::Timestamp;
 
 use super::chain::{self, ChainKey, first_id_at};
-use super::database::{Connection, Row, Value};
+use super::database::{Connection, Row, Value, unavailable};
 use crate::StoreError;
 use crate::audit::Pruned;
 use crate::store::backend::CHAINS;
@@ -32,8 +32,12 @@ pub(super) async fn prune(
         // SQLite has no queue for its write lock. A writer that polls for it must often find it free.
         tokio::time::sleep(start.elapsed()).await;
     }
-    if let Some(sql) = connection.dialect().empty_log {
-        connection.script(sql).await?;
+    if let Some(sql) = connection.dialect().empty_log
+        && connection.number(sql).await? != 0
+    {
+        return Err(unavailable(
+            "the rows are removed, but a long read keeps their bytes in the file; prune again when it has ended",
+        ));
     }
     connection.close().await;
     Ok(pruned)

@@ -10,9 +10,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::database::unavailable;
 use super::packed::Packed;
+use crate::StoreError;
 use crate::audit::Record;
 use crate::store::rules::{Answer, Write};
-use crate::{CallId, StoreError};
 
 /// The number of unwritten records at which callers wait.
 const CAPACITY: usize = 8192;
@@ -69,9 +69,10 @@ impl Caller {
         }
     }
 
-    /// A write that nobody waits for any more is dropped, unless it is a call's outcome.
+    /// A write that nobody waits for any more is dropped, unless it is a call's outcome or undoes another.
     fn still_wants(&self, write: &Option<Write>) -> bool {
-        self.answer.is_some() || matches!(write, Some(Write::Finish(_) | Write::Abandon(_)))
+        self.answer.is_some()
+            || matches!(write, Some(Write::Finish(_) | Write::Abandon(_) | Write::Void(_)))
     }
 }
 
@@ -79,7 +80,7 @@ impl Caller {
 pub(super) struct Ticket<'a> {
     queue: &'a Queue,
     answer: oneshot::Receiver<Result<Answer, StoreError>>,
-    begins: Option<CallId>,
+    undoing: Option<Write>,
 }
 
 impl Ticket<'_> {
@@ -92,14 +93,17 @@ impl Drop for Ticket<'_> {
     fn drop(&mut self) {
         self.answer.close();
         if let Ok(Ok(unread)) = self.answer.try_recv() {
-            self.queue.undo_if_begun(self.begins, &unread);
+            self.queue.undo(self.undoing.take(), &unread);
         }
     }
 }
 
-fn begins(write: &Option<Write>) -> Option<CallId> {
-    match write {
-        Some(Write::Begin(intent)) => Some(intent.record.call_id),
+/// What undoes `write`, if it commits and its caller never hears so. Such a call will not run, and must not stay
+/// open. Such an approval is announced to no one, and a repeat of its call must ask afresh.
+fn undoing(write: &Option<Write>) -> Option<Write> {
+    match write.as_ref()? {
+        Write::Begin(intent) => Some(Write::Abandon(intent.record.call_id)),
+        Write::Request { approval, .. } => Some(Write::Void(approval.id.clone())),
         _ => None,
     }
 }
@@ -141,7 +145,7 @@ impl Queue {
 
     pub(super) fn submit(&self, write: Option<Write>) -> Ticket<'_> {
         let (sender, answer) = oneshot::channel();
-        let ticket = Ticket { queue: self, answer, begins: begins(&write) };
+        let ticket = Ticket { queue: self, answer, undoing: undoing(&write) };
         self.enqueue(write, Some(sender));
         ticket
     }
@@ -156,10 +160,9 @@ impl Queue {
         self.work.notify_one();
     }
 
-    /// A call whose caller never heard that it had begun will not run, and must not stay open.
-    fn undo_if_begun(&self, call: Option<CallId>, unheard: &Answer) {
-        if let Some(call_id) = call.filter(|_| unheard.is_written()) {
-            self.enqueue(Some(Write::Abandon(call_id)), None);
+    fn undo(&self, undoing: Option<Write>, unheard: &Answer) {
+        if undoing.is_some() && unheard.is_written() {
+            self.enqueue(undoing, None);
         }
     }
 
@@ -217,7 +220,7 @@ impl Queue {
                 Some(sender) => sender.send(Ok(answer)).err().and_then(Result::ok),
                 None => Some(answer),
             };
-            unheard.inspect(|answer| self.undo_if_begun(begins(write), answer));
+            unheard.inspect(|answer| self.undo(undoing(write), answer));
         }
         self.jobs.fetch_sub(batch.writes.len(), Ordering::Release);
         batch.writes.clear();

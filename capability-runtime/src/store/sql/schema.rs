@@ -53,6 +53,8 @@ const MIGRATIONS: &[&str] = &["
 
 const FORMAT: i64 = MIGRATIONS.len() as i64;
 
+const MAX_SKEW_SECONDS: u64 = 300;
+
 pub(super) const KEY_NEEDED: StoreError =
     StoreError::Key("this store was created with a key, and none was given");
 
@@ -84,11 +86,17 @@ pub(super) async fn prepare(
     options: &Options,
     url: &str,
 ) -> Result<Option<Keys>, StoreError> {
-    match format(connection).await? {
-        0 if options.must_exist => return Err(StoreError::Missing(url.to_owned())),
-        // An up-to-date store opens with no lock, and no right to create tables.
-        FORMAT => {}
-        _ => migrate(connection, options).await?,
+    let found = format(connection).await?;
+    if found == 0 && options.must_exist {
+        return Err(StoreError::Missing(url.to_owned()));
+    }
+    check_clock(connection).await?;
+    if let Some(sql) = connection.dialect().on_opening.filter(|_| !options.must_exist) {
+        connection.script(sql).await?;
+    }
+    // An up-to-date store opens with no lock, and no right to create tables.
+    if found != FORMAT {
+        migrate(connection, options).await?;
     }
     let rows = connection.run("SELECT secret, key_check FROM capability_secret", vec![]).await?;
     let [row] = &rows[..] else { return Err(damaged("its secret")) };
@@ -104,6 +112,15 @@ pub(super) async fn prepare(
     }
 }
 
+/// Each process applies expiries, budget windows and pruning by its own clock, so one that is far off would free
+/// keys that others still hold.
+async fn check_clock(connection: &mut Connection) -> Result<(), StoreError> {
+    let Some(sql) = connection.dialect().clock else { return Ok(()) };
+    let theirs = connection.number(sql).await?;
+    let seconds = theirs.abs_diff(Timestamp::now().as_microsecond()) / 1_000_000;
+    if seconds > MAX_SKEW_SECONDS { Err(StoreError::Clock { seconds }) } else { Ok(()) }
+}
+
 async fn format(connection: &mut Connection) -> Result<i64, StoreError> {
     if connection.number(connection.dialect().count_schemas).await? == 0 {
         return Ok(0);
@@ -117,9 +134,6 @@ async fn format(connection: &mut Connection) -> Result<i64, StoreError> {
 
 async fn migrate(connection: &mut Connection, options: &Options) -> Result<(), StoreError> {
     let dialect = connection.dialect();
-    if let Some(sql) = dialect.before_migrating {
-        connection.script(sql).await?;
-    }
     connection.begin().await?;
     connection.lock(&[b"migrate"]).await?;
     // Another replica may have got there first.

@@ -23,7 +23,9 @@ const DIALECT: Dialect = Dialect {
     row_id: "INTEGER",
     clustered: "WITHOUT ROWID",
     count_schemas: "SELECT count(*) FROM sqlite_schema WHERE name = 'capability_schema'",
-    before_migrating: Some("PRAGMA journal_mode = WAL"),
+    clock: None,
+    // Each time, since a copy made by `VACUUM INTO` has lost it.
+    on_opening: Some("PRAGMA journal_mode = WAL"),
     begin_write: "BEGIN IMMEDIATE",
     begin_snapshot: "BEGIN",
     empty_log: Some("PRAGMA wal_checkpoint(TRUNCATE)"),

@@ -6,7 +6,7 @@ use super::chain::{self, Block, Chain, ChainKey, Link};
 use super::database::Connection;
 use super::schema::Keys;
 use crate::StoreError;
-use crate::audit::{Break, Fault, Position, Verification};
+use crate::audit::{Break, Damage, Position, Verification};
 use crate::store::backend::CHAINS;
 
 /// Checks the blocks with ids below `end` or, if there is none, all blocks and that no chain is cut short.
@@ -23,7 +23,7 @@ pub(super) async fn verify(
     Ok(Verification { records, keyed: keys.is_outside, broken })
 }
 
-fn broken(block: i64, index: u32, fault: Fault) -> Option<Break> {
+fn broken(block: i64, index: u32, fault: Damage) -> Option<Break> {
     Some(Break { position: Position { block, index }, fault })
 }
 
@@ -39,7 +39,7 @@ async fn first_break(
         match chains.iter().find(|chain| chain.number == number) {
             Some(chain) if chain.is_base_sealed(key) => reached.insert(number, chain.base()),
             chain => {
-                return Ok(broken(chain.map_or(number, |it| it.head().block), 0, Fault::Anchor));
+                return Ok(broken(chain.map_or(number, |it| it.head().block), 0, Damage::Anchor));
             }
         };
     }
@@ -52,13 +52,13 @@ async fn first_break(
             let id = block.link.block;
             let count = match count_sound(block, key) {
                 Ok(count) => count,
-                Err(index) => return Ok(broken(id, index, Fault::Altered)),
+                Err(index) => return Ok(broken(id, index, Damage::Altered)),
             };
             if reached.insert(id % CHAINS, block.link) != Some(block.previous) {
-                return Ok(broken(id, 0, Fault::Gap));
+                return Ok(broken(id, 0, Damage::Gap));
             }
             if let Some(position) = unindexed.filter(|position| position.block == id) {
-                return Ok(broken(id, position.index, Fault::Unindexed));
+                return Ok(broken(id, position.index, Damage::Unindexed));
             }
             *records += u64::from(count);
         }
@@ -68,10 +68,10 @@ async fn first_break(
     for chain in chains.iter().filter(|chain| end.is_none_or(|end| chain.head().block < end)) {
         let reached = reached.get(&chain.number).copied().unwrap_or_default();
         if !chain.is_head_sealed(key) || reached.block > chain.head().block {
-            return Ok(broken(reached.block, 0, Fault::Anchor));
+            return Ok(broken(reached.block, 0, Damage::Anchor));
         }
         if reached != chain.head() {
-            return Ok(broken(chain.head().block, 0, Fault::Truncated));
+            return Ok(broken(chain.head().block, 0, Damage::Truncated));
         }
     }
     Ok(None)

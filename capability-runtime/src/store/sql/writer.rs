@@ -143,8 +143,8 @@ impl Writer {
             return Ok(self.in_doubt.take().filter(|_| committed).map(|(_, answers)| answers));
         }
 
+        queue.definitions.save(&mut connection).await?;
         connection.begin().await?;
-        let defined = queue.definitions.save(&mut connection).await?;
         let mut tables =
             load::for_writes(&mut connection, &writes.iter().flatten().collect::<Vec<_>>()).await?;
         let mut changes = Changes::default();
@@ -161,7 +161,6 @@ impl Writer {
         // A batch with no record can only void or deliver, which is harmless to try twice.
         self.in_doubt = last.map(|link| (link, std::mem::take(&mut answers)));
         connection.commit().await?;
-        queue.definitions.forget(defined);
         self.connection = Some(connection);
         Ok(Some(self.in_doubt.take().map_or(answers, |(_, answers)| answers)))
     }

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::part::{IMAGES, PDF};
-use super::{Answer, Members, Part, Response, ToolCall, content, inline, list, name_in, parts};
+use super::{
+    Answer, Ending, Members, Part, Response, ToolCall, content, inline, list, name_in, parts,
+};
 
 pub(super) fn definition(name: &str, description: &str, schema: Value, strict: bool) -> Value {
     let mut tool = json!({ "name": name, "description": description, "input_schema": schema });
@@ -16,13 +18,21 @@ pub(super) fn definition(name: &str, description: &str, schema: Value, strict: b
 pub(super) fn response<'a>(body: &Members<'a>) -> Result<Response<'a>, String> {
     let blocks = list(body, "content")?;
     // A half-written input still arrives as an object, so only the stop reason shows that it is whole.
-    let is_finished = body.says("stop_reason", &["tool_use", "end_turn", "pause_turn"]);
+    let ending = match body.string("stop_reason").as_deref() {
+        Some("tool_use" | "end_turn" | "pause_turn") => Ending::Whole,
+        Some("max_tokens" | "model_context_window_exceeded" | "stop_sequence") | None => {
+            Ending::Truncated
+        }
+        Some(_) => Ending::Disowned,
+    };
+    // What stands before a fallback to another model was refused.
+    let refused = blocks.iter().rposition(|block| block.says("type", &["fallback"])).unwrap_or(0);
     let calls = blocks.iter().zip(1..).filter(|(block, _)| block.says("type", &["tool_use"]));
     let calls = calls.map(|(block, place)| ToolCall {
         id: block.string("id"),
         name: name_in(block.string("toolset_name"), block),
         arguments: inline(block.get("input")),
-        is_cut_short: !is_finished && place == blocks.len(),
+        is_cut_short: place <= refused || ending.spoils(place == blocks.len()),
     });
     Ok(Response { id: body.string("id"), model: body.string("model"), calls: calls.collect() })
 }

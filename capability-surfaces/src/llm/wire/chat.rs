@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::part::{IMAGES, Media, PDF};
 use super::{
-    Answer, Members, Part, Response, ToolCall, content, list, name_in, only, optional_list, parts,
-    quoted,
+    Answer, Ending, Members, Part, Response, ToolCall, content, list, name_in, only, optional_list,
+    parts, quoted,
 };
 
 pub(super) fn definition(name: &str, description: &str, schema: Value, strict: bool) -> Value {
@@ -20,21 +20,25 @@ pub(super) fn response<'a>(body: &Members<'a>) -> Result<Response<'a>, String> {
         .get("message")
         .ok_or("it has no `message`; gather a stream into one response first")?;
     let sent = optional_list(&Members::of(message), "tool_calls")?;
-    let mut calls: Vec<_> = sent.iter().map(call).collect();
-    if let Some(last) = calls.last_mut() {
-        last.is_cut_short = choice.says("finish_reason", &["length", "content_filter"]);
-    }
-    Ok(Response { id: body.string("id"), model: body.string("model"), calls })
+    // Compatible servers have words of their own for an ordinary stop.
+    let ending = match choice.string("finish_reason").as_deref() {
+        Some("length") => Ending::Truncated,
+        Some("content_filter" | "error") => Ending::Disowned,
+        _ => Ending::Whole,
+    };
+    let calls =
+        sent.iter().zip(1..).map(|(it, place)| call(it, ending.spoils(place == sent.len())));
+    Ok(Response { id: body.string("id"), model: body.string("model"), calls: calls.collect() })
 }
 
-fn call<'a>(sent: &Members<'a>) -> ToolCall<'a> {
+fn call<'a>(sent: &Members<'a>, is_cut_short: bool) -> ToolCall<'a> {
     let custom = sent.says("type", &["custom"]).then(|| "custom".to_owned());
     let function = sent.object(custom.as_deref().unwrap_or("function"));
     ToolCall {
         id: sent.string("id"),
         name: name_in(custom, &function),
         arguments: quoted(function.get("arguments")),
-        is_cut_short: false,
+        is_cut_short,
     }
 }
 

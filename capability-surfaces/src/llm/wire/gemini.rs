@@ -4,11 +4,13 @@ use serde_json::{Value, json};
 
 use super::part::PDF;
 use super::{
-    Answer, Members, Part, Response, ToolCall, inline, list, name_in, only, optional_list, parts,
+    Answer, Ending, Members, Part, Response, ToolCall, inline, list, name_in, only, optional_list,
+    parts,
 };
 use crate::llm::projection::EXACT;
 
-const MEDIA: [&str; 6] = ["image/jpeg", "image/png", "image/webp", "audio/mpeg", "audio/wav", PDF];
+/// What a function's response may hold. Audio there fails the request, and every later one in the conversation.
+const MEDIA: [&str; 4] = ["image/jpeg", "image/png", "image/webp", PDF];
 
 pub(super) fn definition(name: &str, description: &str, schema: Value) -> Value {
     json!({ "name": name, "description": description, "parametersJsonSchema": schema })
@@ -19,7 +21,11 @@ pub(super) fn response<'a>(body: &Members<'a>) -> Result<Response<'a>, String> {
     let candidates = if body.get("promptFeedback").is_some() { optional_list } else { list };
     let candidate = only(candidates(body, "candidates")?, "candidates")?;
     let sent = optional_list(&candidate.object("content"), "parts")?;
-    let stopped_early = candidate.says("finishReason", &["MAX_TOKENS", "MALFORMED_FUNCTION_CALL"]);
+    let ending = match candidate.string("finishReason").as_deref() {
+        Some("STOP" | "FINISH_REASON_UNSPECIFIED") | None => Ending::Whole,
+        Some("MAX_TOKENS") => Ending::Truncated,
+        Some(_) => Ending::Disowned,
+    };
     let calls = sent.iter().zip(1..).filter_map(|(part, place)| {
         let call = Members::of(part.get("functionCall")?);
         let is_streaming = call.array("partialArgs").is_some_and(|pieces| !pieces.is_empty())
@@ -28,7 +34,7 @@ pub(super) fn response<'a>(body: &Members<'a>) -> Result<Response<'a>, String> {
             id: call.string("id"),
             name: name_in(None, &call),
             arguments: inline(call.get("args")),
-            is_cut_short: is_streaming || (stopped_early && place == sent.len()),
+            is_cut_short: is_streaming || ending.spoils(place == sent.len()),
         })
     });
     Ok(Response {

@@ -28,8 +28,31 @@ pub(super) struct ToolCall<'a> {
     pub id: Option<String>,
     pub name: String,
     pub arguments: Cow<'a, str>,
-    /// The response ended inside this call, so even arguments that parse may be only a part of it.
+    /// The response ended inside this call, so even arguments that parse may be only a part of it. Or the
+    /// provider disowned the response.
     pub is_cut_short: bool,
+}
+
+/// How a response ended.
+#[derive(Clone, Copy)]
+enum Ending {
+    /// The model stopped by itself.
+    Whole,
+    /// It ran out of room.
+    Truncated,
+    /// The provider refused, filtered or failed it. The application may well discard it and ask again.
+    Disowned,
+}
+
+impl Ending {
+    /// Whether a call must not run.
+    fn spoils(self, is_last: bool) -> bool {
+        match self {
+            Self::Whole => false,
+            Self::Truncated => is_last,
+            Self::Disowned => true,
+        }
+    }
 }
 
 pub(super) fn definition(
@@ -53,18 +76,13 @@ pub(super) fn response(provider: Provider, text: &str) -> Result<Response<'_>, T
         serde_json::from_str(text).map_err(|error| unreadable(error.to_string()))?;
     let body = Members::of(body);
     let response = match provider {
+        _ if body.get("error").is_some() => Err("it reports an error".to_owned()),
         Provider::OpenAiChat => chat::response(&body),
         Provider::OpenAiResponses => responses::response(&body),
         Provider::Anthropic => anthropic::response(&body),
         Provider::Gemini => gemini::response(&body),
     };
-    response.map_err(|reason| {
-        unreadable(if body.get("error").is_some() {
-            "it reports an error".to_owned()
-        } else {
-            reason
-        })
-    })
+    response.map_err(unreadable)
 }
 
 /// The messages that carry a turn's results.

@@ -3,9 +3,6 @@
 use capability_runtime::{Content, Reply};
 use serde_json::Value;
 
-const EDITED: &str = "The approver changed the arguments before this ran, so the result may differ from what you asked for.";
-const REPLAYED: &str = "This is the stored result of an earlier run. Nothing ran again.";
-
 /// The images that OpenAI and Anthropic take.
 pub(super) const IMAGES: [&str; 4] = ["image/gif", "image/jpeg", "image/png", "image/webp"];
 pub(super) const PDF: &str = "application/pdf";
@@ -39,17 +36,16 @@ pub(in crate::llm) fn parts(reply: &Reply) -> Vec<Part> {
         Ok(success) => success,
         Err(error) => return vec![Part::Text(error.to_json())],
     };
-    let marks = [(success.edited, EDITED), (success.replayed, REPLAYED)];
-    let marks = marks
-        .into_iter()
-        .filter(|(is_set, _)| *is_set)
-        .map(|(_, mark)| Part::Text(mark.to_owned()));
+    let marks = success.notes().map(|note| Part::Text(note.to_owned()));
     let content = success.content.iter().filter_map(part);
     std::iter::once(Part::Text(success.json.clone())).chain(content).chain(marks).collect()
 }
 
 fn part(content: &Content) -> Option<Part> {
     let block = serde_json::to_value(content).ok()?;
+    if block["annotations"]["audience"] == serde_json::json!(["user"]) {
+        return None;
+    }
     let body = block.get("resource").unwrap_or(&block);
     let field = |name| body.get(name).and_then(Value::as_str);
     let text = match (field("data").or(field("blob")), field("uri"), field("text")) {

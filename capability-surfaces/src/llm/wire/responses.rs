@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::part::{IMAGES, PDF};
-use super::{Answer, Members, Part, Response, ToolCall, content, list, name_in, parts, quoted};
-
-const UNFINISHED: [&str; 4] = ["incomplete", "in_progress", "failed", "cancelled"];
+use super::{
+    Answer, Ending, Members, Part, Response, ToolCall, content, list, name_in, parts, quoted,
+};
 
 pub(super) fn definition(name: &str, description: &str, schema: Value, strict: bool) -> Value {
     json!({ "type": "function", "name": name, "description": description, "parameters": schema, "strict": strict })
@@ -13,14 +13,23 @@ pub(super) fn definition(name: &str, description: &str, schema: Value, strict: b
 
 pub(super) fn response<'a>(body: &Members<'a>) -> Result<Response<'a>, String> {
     let items = list(body, "output")?;
-    let stopped_early = body.says("status", &UNFINISHED);
+    let ending = match body.string("status").as_deref() {
+        Some("completed") | None => Ending::Whole,
+        Some("incomplete")
+            if body.object("incomplete_details").says("reason", &["content_filter"]) =>
+        {
+            Ending::Disowned
+        }
+        Some("incomplete") => Ending::Truncated,
+        Some(_) => return Err("its `status` is neither `completed` nor `incomplete`".to_owned()),
+    };
     let calls = items.iter().zip(1..).filter(|(item, _)| item.says("type", &["function_call"]));
     let calls = calls.map(|(item, place)| ToolCall {
         id: item.string("call_id"),
         name: name_in(item.string("namespace"), item),
         arguments: quoted(item.get("arguments")),
-        is_cut_short: item.says("status", &UNFINISHED)
-            || (stopped_early && place == items.len() && !item.says("status", &["completed"])),
+        is_cut_short: item.says("status", &["incomplete", "in_progress"])
+            || ending.spoils(place == items.len() && !item.says("status", &["completed"])),
     });
     Ok(Response { id: body.string("id"), model: body.string("model"), calls: calls.collect() })
 }

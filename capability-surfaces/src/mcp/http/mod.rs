@@ -163,6 +163,7 @@ impl Http {
         caller.has_session = endpoint.sessions.is_some();
         let actor = caller.actor.clone();
         parts.extensions.insert(Arc::new(caller));
+        parts.extensions.insert(actor.clone());
         // `message` is kept to the end, since it counts against the bound on bodies in memory.
         let body = rest.map_or_else(|| Body::from(message.clone()), Body::from);
         Box::pin(endpoint.pass_to_rmcp(parts, body, actor.id())).await

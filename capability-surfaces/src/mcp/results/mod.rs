@@ -18,10 +18,6 @@ use super::definition::WRAPPER;
 use super::tools::Era;
 use super::{question, verbatim};
 
-const EDITED: &str = "The approver changed the arguments before this ran. \
-    The result is of their version, not of the one that you sent.";
-const REPLAYED: &str = "This is the stored result of an earlier run. Nothing ran again.";
-
 /// What a `tools/call` is answered with.
 pub(super) enum Answer {
     Complete(Complete),
@@ -136,9 +132,7 @@ fn write_success(success: &Success, out: &mut Vec<u8>) {
     json_escape_simd::escape_into(&success.json, out);
     out.push(b'}');
     // A model reads the content, and a program reads `_meta`, so both are told.
-    let notes = [(success.edited, EDITED), (success.replayed, REPLAYED)];
-    let notes = notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note);
-    for note in notes {
+    for note in success.notes() {
         out.push(b',');
         write_json(out, &Content::text(note));
     }

@@ -264,6 +264,7 @@ impl Reader {
             _ if self.shared.peer.get().is_none() => return,
             _ => {}
         }
+        message.insert_extension(self.shared.actor.clone());
         message.insert_extension(Arc::new(Caller {
             actor: self.shared.actor.clone(),
             scope: None,

@@ -2,6 +2,8 @@
 import { ask } from "./dialog.js";
 import { isRounded, raw, read } from "./json.js";
 
+const AIM = "views.aim";
+
 /** @type {(code: string, stage: string, retry: string, message: string) => {status: number, text: string}} */
 const failure = (code, stage, retry, message) => ({
   status: 0,
@@ -25,6 +27,7 @@ export function offerTools(connection, scope) {
   if (!context) return;
   /** @type {Map<string, {identity: string, controller: AbortController}>} */
   const registered = new Map();
+  const firstAims = new Map();
   /** @type {any[]} */
   let mounts = [];
   let listing = Promise.resolve();
@@ -85,10 +88,19 @@ export function offerTools(connection, scope) {
       const controller = new AbortController();
       const { signal } = controller;
       registered.set(tool.name, { identity: JSON.stringify(tool), controller });
-      /** @type {(input: unknown, call?: {signal: AbortSignal}) => unknown} */
-      const execute = (input, call) => run(tool, session, input, call?.signal ?? new AbortController().signal);
+      // The browser finds a tool by name. So once a write has had two aims, a call must say which it means.
+      const aim = `${tool.aim}`;
+      if (!firstAims.has(tool.name)) firstAims.set(tool.name, aim);
+      const token = tool.commits && firstAims.get(tool.name) !== aim ? aim : undefined;
+      const { properties, required = [] } = tool.inputSchema;
+      const more = token && { properties: { ...properties, [AIM]: { type: "string", enum: [token] } }, required: [...required, AIM] };
+      /** @type {(input: any, call?: {signal: AbortSignal}) => unknown} */
+      const execute = ({ [AIM]: meant, ...input } = {}, call) =>
+        meant === token
+          ? run(tool, session, input, call?.signal ?? new AbortController().signal)
+          : value(failure("STALE", "resolve", "with_changes", "The screen has changed. List the tools again.").text);
       try {
-        await context.registerTool({ execute, ...tool }, { signal });
+        await context.registerTool({ execute, ...tool, inputSchema: { ...tool.inputSchema, ...more } }, { signal });
       } catch (error) {
         if (!signal.aborted) connection.report(error);
       }

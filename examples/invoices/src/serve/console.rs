@@ -11,6 +11,6 @@ pub const PATH: &str = "/console";
 /// Everyone who is signed in can decide their approvals here. Only an operator sees the rest.
 pub fn routes(app: &App) -> Router {
     let console =
-        Console::new(&app.runtime, app.sessions.clone(), |actor| actor.has_role(staff::OPERATOR));
+        Console::new(&app.runtime, app.sign_in.clone(), |actor| actor.has_role(staff::OPERATOR));
     Router::new().nest(PATH, console.title("Invoices").actors(staff::everyone()).router())
 }

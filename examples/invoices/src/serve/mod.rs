@@ -14,7 +14,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 use axum::Router;
 use capability_runtime::{Builder, Runtime};
-use capability_surfaces::{Sessions, http};
+use capability_surfaces::{SignIn, http};
 use credentials::Credentials;
 use invoices::staff;
 use tokio::net::TcpListener;
@@ -32,7 +32,7 @@ struct App {
     /// As in `http://127.0.0.1:3000`.
     origin: String,
     credentials: Credentials,
-    sessions: Sessions,
+    sign_in: SignIn,
 }
 
 pub async fn run(port: u16, runtime: Builder) -> Result<()> {
@@ -45,11 +45,11 @@ pub async fn run(port: u16, runtime: Builder) -> Result<()> {
     let runtime = runtime.approval_link(move |id| format!("{approval_page}{id}")).build()?;
     let credentials = Credentials::new(address.port());
     let app =
-        App { runtime, origin, sessions: sign_in::sessions(credentials.clone()), credentials };
+        App { runtime, origin, sign_in: sign_in::by_cookie(credentials.clone()), credentials };
 
     let mcp = mcp::endpoint(&app)?;
-    let api = http::capabilities(&app.runtime, app.sessions.clone())
-        .merge(http::approvals(&app.runtime, app.sessions.clone()));
+    let api = http::capabilities(&app.runtime, app.sign_in.clone())
+        .merge(http::approvals(&app.runtime, app.sign_in.clone()));
     let routes = Router::new()
         .nest("/api", api)
         .merge(sign_in::routes(&app))

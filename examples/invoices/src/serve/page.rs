@@ -35,7 +35,7 @@ pub fn routes(app: &App) -> Router {
         .route("/invoices", get(page))
         .route("/aging", get(page))
         .with_state(app.credentials.clone())
-        .nest("/agent", web::routes(&app.runtime, app.sessions.clone()));
+        .nest("/agent", web::routes(&app.runtime, app.sign_in.clone()));
     FILES.into_iter().fold(screens, |routes, (path, kind, text)| {
         routes.route(path, get(async move || file(kind, text)))
     })

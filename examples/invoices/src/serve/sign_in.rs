@@ -7,7 +7,7 @@ use axum::http::header::{CACHE_CONTROL, SET_COOKIE};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use capability_runtime::Actor;
-use capability_surfaces::Sessions;
+use capability_surfaces::SignIn;
 use serde::Deserialize;
 
 use super::{App, Credentials};
@@ -18,8 +18,8 @@ pub fn link(app: &App, person: Actor, destination: &'static str) -> String {
 }
 
 /// How the routes for people learn who is asking.
-pub fn sessions(credentials: Credentials) -> Sessions {
-    Sessions::new(move |request| std::future::ready(Ok(credentials.signed_in(&request.headers))))
+pub fn by_cookie(credentials: Credentials) -> SignIn {
+    SignIn::new(move |request| std::future::ready(Ok(credentials.signed_in(&request.headers))))
 }
 
 pub fn routes(app: &App) -> Router {

@@ -1,7 +1,7 @@
 use axum::Router;
 use axum::http::Request;
 use capability_runtime::{Actor, Runtime, Surface};
-use capability_surfaces::{Sessions, http};
+use capability_surfaces::{SignIn, http};
 use futures_util::future::LocalBoxFuture;
 
 use super::{Driver, Heard, exchange, names};
@@ -11,7 +11,7 @@ pub struct Direct;
 
 fn router(runtime: &Runtime, actor: &Actor) -> Router {
     let actor = actor.clone();
-    http::capabilities(runtime, Sessions::new(move |_| std::future::ready(Ok(Some(actor.clone())))))
+    http::capabilities(runtime, SignIn::new(move |_| std::future::ready(Ok(Some(actor.clone())))))
 }
 
 impl Driver for Direct {

@@ -1,7 +1,7 @@
 use axum::Router;
 use axum::http::Request;
 use capability_runtime::{Actor, Runtime, Surface};
-use capability_surfaces::{Sessions, web};
+use capability_surfaces::{SignIn, web};
 use futures_util::future::LocalBoxFuture;
 
 use super::{Driver, Heard, exchange, names};
@@ -11,8 +11,8 @@ pub struct Webmcp;
 
 async fn post(runtime: &Runtime, actor: &Actor, path: &str, body: &str) -> Heard {
     let actor = actor.clone();
-    let sessions = Sessions::new(move |_| std::future::ready(Ok(Some(actor.clone()))));
-    let router: Router = web::routes(runtime, sessions);
+    let sign_in = SignIn::new(move |_| std::future::ready(Ok(Some(actor.clone()))));
+    let router: Router = web::routes(runtime, sign_in);
     let request = Request::post(path).header("sec-fetch-site", "same-origin");
     let (status, json, wire) = exchange(router, request, body.to_owned()).await;
     let heard = Heard { json, wire };
