@@ -198,6 +198,15 @@ fn schemas_that_would_take_for_ever_to_unfold_end_and_widen() {
 }
 
 #[test]
+fn a_narrowing_is_proved_through_96_levels_of_fields_and_past_them_counts_as_widening() {
+    let widens = |fields: usize| {
+        let with_maximum = |most| tower(fields - 1, most, holding);
+        verdict(&input_changes(&with_maximum(2), &with_maximum(1))).0
+    };
+    assert_eq!([95, 96, 97].map(widens), [false, false, true]);
+}
+
+#[test]
 fn output_that_discloses_more_widens_and_output_that_vanishes_breaks() {
     let empty = json!({"type": "object", "properties": {}});
     let required = json!({"type": "object", "properties": {"x": {}}, "required": ["x"]});

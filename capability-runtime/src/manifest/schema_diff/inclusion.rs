@@ -88,7 +88,8 @@ impl<'a> Inclusion<'a> {
         ours: &[&'a Value],
         theirs: &[&'a Value],
     ) -> Result<Vec<Gap>, GaveUp> {
-        if self.depth > MAX_DEPTH {
+        // The root is counted, and is not a field.
+        if self.depth > MAX_DEPTH + 1 {
             return Err(GaveUp);
         }
         let ours = alternatives(self.sides.ours, ours, self.sides.budget)?;
