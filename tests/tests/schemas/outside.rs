@@ -94,6 +94,62 @@ fn nothing_is_fetched_and_nothing_unbounded_is_accepted() {
     }
 }
 
+/// An input whose fields all have one named type.
+fn using(definition: Value, fields: usize) -> Value {
+    let properties: Value =
+        (0..fields).map(|n| (format!("p{n}"), json!({ "$ref": "#/$defs/T" }))).collect();
+    json!({ "properties": properties, "$defs": { "T": definition } })
+}
+
+/// A schema that takes this many bytes in a list, with its comma.
+fn of_size(bytes: usize) -> Value {
+    json!({ "description": "x".repeat(bytes - r#"{"description":""},"#.len()) })
+}
+
+fn lists(levels: usize) -> Value {
+    (1..levels).fold(json!({}), |inner, _| json!({ "type": "array", "items": inner }))
+}
+
+#[test]
+fn a_named_type_is_written_in_place_up_to_64_kib_and_64_levels() {
+    let is_in_place = |definition| {
+        InputSchema::from_json(using(definition, 1)).unwrap().json().get("$defs").is_none()
+    };
+    assert!(is_in_place(of_size(64 << 10)) && !is_in_place(of_size((64 << 10) + 1)));
+    assert!(is_in_place(lists(64)) && !is_in_place(lists(65)));
+}
+
+#[test]
+fn a_schema_is_built_up_to_each_limit_on_the_work_and_not_past_it() {
+    let named = |count| {
+        let properties: Value = (0..count)
+            .map(|n| (format!("p{n}"), json!({ "$ref": format!("#/$defs/{n}") })))
+            .collect();
+        let definitions: Value = (0..count).map(|n| (format!("{n}"), json!({}))).collect();
+        json!({ "properties": properties, "$defs": definitions })
+    };
+    // Two levels for each named type: the reference to it, and the type itself.
+    let chained = |innermost: Value| {
+        let to = |n: usize| json!({ "$ref": format!("#/$defs/{n}") });
+        let mut definitions: Value = (1..64)
+            .map(|n| (format!("{n}"), json!({ "type": "array", "items": to(n + 1) })))
+            .collect();
+        definitions["64"] = innermost;
+        json!({ "properties": { "a": to(1) }, "$defs": definitions })
+    };
+    let written = |levels: usize| json!({ "properties": { "a": lists(levels - 2) } });
+    for (within, past, reason) in [
+        (named(1_000), named(1_001), "more than 1000 named types"),
+        (using(of_size(64 << 10), 128), using(of_size(64 << 10), 129), "passes 8 MiB"),
+        (chained(lists(1)), chained(lists(2)), "more than 128 levels"),
+        (written(127), written(128), "more than 127 levels"),
+    ] {
+        assert_eq!(InputSchema::from_json(within).err().map(|it| it[0].to_string()), None);
+        let error = refusal(past);
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
 #[test]
 fn parts_that_overlap_at_every_level_cannot_make_a_refusal_slow() {
     let part = json!({ "properties": { "a": { "$ref": "#" }, "n": { "type": "integer" } } });

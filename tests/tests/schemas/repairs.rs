@@ -1,9 +1,9 @@
 //! A model's slips are repaired without loss, and only where the schema refuses what it sent.
 
 use capability_runtime::prelude::*;
-use capability_runtime::schema::parse;
+use capability_runtime::schema::{InputSchema, parse};
 use serde::Deserializer;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::calls::{call, contract, failure, ran, refused, shown};
 
@@ -71,6 +71,18 @@ fn json_in_a_string_is_read_at_any_depth() {
     let expected = r#"Transfer { cents: 9007199254740993, to: Some(Account { iban: "7", priority: 2 }), urgent: true, parts: [1, 2] }"#;
     assert_eq!(ran("transfer", sent), expected);
     assert_eq!(ran("transfer", &Value::from(sent).to_string()), expected);
+}
+
+#[test]
+fn strings_within_strings_are_read_four_deep_and_no_deeper() {
+    let schema = json!({"type": "object", "properties": {"a": {"$ref": "#"}}});
+    let schema = InputSchema::from_json(schema).unwrap();
+    let check = |strings| {
+        let sent = (0..strings).fold(json!({}), |inner, _| json!({"a": inner.to_string()}));
+        schema.check(parse(&sent.to_string(), 64).unwrap(), true).map(|it| it.text.to_string())
+    };
+    assert_eq!(check(4).unwrap(), r#"{"a":{"a":{"a":{"a":{}}}}}"#);
+    assert_eq!(check(5).unwrap_err()[0].path, "/a/a/a/a/a");
 }
 
 #[test]

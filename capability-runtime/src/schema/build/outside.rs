@@ -4,7 +4,6 @@ use jsonschema::JsonType;
 use serde_json::{Map, Value};
 
 use super::bundle::Bundle;
-use super::inline::too_deep;
 use super::subschemas::{set, take};
 use crate::schema::SchemaError;
 use crate::schema::text::{DEEPEST, within_depth};
@@ -21,7 +20,11 @@ const DRAFTS: [&str; 6] = [
 
 /// Refuses what cannot be walked safely, and drops the root's address, since nothing is fetched.
 pub(super) fn admit(schema: Value) -> Result<Value, SchemaError> {
-    let mut schema = within_depth(schema, DEEPEST).map_err(|_| too_deep())?;
+    let mut schema = within_depth(schema, DEEPEST).map_err(|_| {
+        let problem =
+            format!("the schema's JSON nests more than {DEEPEST} levels deep; flatten it");
+        SchemaError::new("", problem)
+    })?;
     if !(schema.is_object() || schema == true) {
         return Err(SchemaError::new("", "a schema must be a JSON object"));
     }
