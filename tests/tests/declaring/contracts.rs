@@ -64,6 +64,21 @@ fn absent_keys_mean_the_defaults() {
     assert_eq!(terms("bare"), expected);
 }
 
+/// Have a long name.
+#[capability(
+    id = "an_id_of_sixty_four_characters_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
+    side_effect = "none",
+    risk = "low",
+    expose(mcp)
+)]
+fn longest() {}
+
+#[test]
+fn an_id_may_have_64_characters() {
+    let tools = harness(capabilities![self]).tools(&ada(), Surface::Mcp);
+    assert_eq!(tools.iter().map(String::len).max(), Some(64));
+}
+
 /// Be unreachable.
 #[capability(side_effect = "read", risk = "low")]
 fn unexposed() {}

@@ -197,6 +197,35 @@ async fn racing_requests_make_one_approval(place: Place) {
 }
 
 #[tokio::test]
+async fn a_confirmation_lasts_15_minutes_and_a_review_a_day_unless_each_is_set() {
+    let minutes = |count: u64| Duration::from_secs(count * 60);
+    let set = || governance().confirm_expiry(minutes(40)).review_expiry(minutes(2));
+    for (governance, tool, arguments, lasts) in [
+        (governance(), "write_off", json!({"id": 7}), minutes(15)),
+        (governance(), "close_books", json!({}), DAY),
+        (set(), "write_off", json!({"id": 7}), minutes(40)),
+        (set(), "close_books", json!({}), minutes(2)),
+    ] {
+        let app = App::new(governance);
+        let id = waiting(app.model(tool, arguments).await);
+        for (pass, status) in [(lasts - MARGIN, Status::Pending), (MARGIN, Status::Expired)] {
+            app.advance(pass);
+            assert_eq!(app.approvals().get(&id).await.unwrap().status, status, "{tool} {lasts:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_actor_has_at_most_100_pending_approvals_by_default() {
+    let app = App::new(governance().rate_limit(Rate::per_second(1000)));
+    for id in 1..=100 {
+        waiting(app.model("write_off", json!({"id": id})).await);
+    }
+    let refusal = failure(app.model("write_off", json!({"id": 101})).await);
+    assert!(refusal.message.contains("max_pending_approvals"), "{refusal:?}");
+}
+
+#[tokio::test]
 async fn the_same_call_on_direct_runs_at_once() {
     let app = App::new(governance());
     assert_eq!(app.runtime().direct(ada()).call::<write_off>(7).await, Ok(12_400));

@@ -12,6 +12,8 @@ use capability_tests::places::Place;
 use serde_json::{Value, json};
 
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+/// How far short of an expiry a test stops, since the system's clock runs on under `advance`.
+pub const MARGIN: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Bank {

@@ -1,6 +1,6 @@
 //! Size, depth and rate are bounded, and a refusal names its setting.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use capability_runtime::prelude::*;
 use capability_runtime::{Code, Invocation, Reply};
@@ -49,11 +49,17 @@ async fn input_is_at_most_4_mib() {
 }
 
 #[tokio::test]
-async fn input_is_at_most_64_deep() {
-    let nested =
-        |depth: usize| format!("{{\"value\":{}{}}}", "[".repeat(depth - 1), "]".repeat(depth - 1));
-    assert!(send("echo", nested(64)).await.is_ok());
-    assert_refused(send("echo", nested(65)).await, Code::InputTooLarge, "`max_input_depth`");
+async fn input_is_at_most_64_deep_and_can_be_allowed_120() {
+    let governance = || Governance::new(capabilities![self]);
+    for (governance, most) in [(governance(), 64), (governance().max_input_depth(120), 120)] {
+        let app = App::new(governance);
+        let nested = async |depth: usize| {
+            let text = format!("{{\"value\":{}{}}}", "[".repeat(depth - 1), "]".repeat(depth - 1));
+            app.runtime().gateway(Surface::Mcp).call(Invocation::new(ada(), "echo", text)).await
+        };
+        nested(most).await.unwrap();
+        assert_refused(nested(most + 1).await, Code::InputTooLarge, "`max_input_depth`");
+    }
 }
 
 #[tokio::test]
@@ -70,16 +76,16 @@ async fn output_is_at_most_1_mib_and_rich_content_counts() {
 }
 
 #[tokio::test]
-async fn the_default_rate_stops_a_flood_from_a_model() {
-    let app = App::new(bank::governance());
-    for n in 0..100_000 {
+async fn the_default_rate_is_100_calls_at_once_and_then_one_every_10_ms() {
+    let (app, began) = (App::new(bank::governance()), Instant::now());
+    for served in 0..100_000 {
         if let Err(error) = app.model("balance", json!({})).await {
-            assert!(n >= 100);
-            return assert_refused(
-                Err(error),
-                Code::RateLimited,
-                "`rate_limit` allows 100 calls in 1s",
-            );
+            // Rates go by the system's clock, which runs on during the flood.
+            let refilled = began.elapsed().as_millis() / 10;
+            assert!((100..=100 + refilled).contains(&served), "{served} with {refilled} refilled");
+            assert_refused(Err(error), Code::RateLimited, "`rate_limit` allows 100 calls in 1s");
+            app.advance(Duration::from_millis(10));
+            return assert!(app.model("balance", json!({})).await.is_ok());
         }
     }
     panic!("the flood was never stopped");

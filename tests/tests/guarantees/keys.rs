@@ -50,7 +50,9 @@ async fn a_key_belongs_to_one_actor_and_one_capability_for_a_day(place: Place) {
     keyed(&app, ada(), "refund", r#"{"cents":1}"#).await.unwrap();
     keyed(&app, controller(), "refund", r#"{"cents":2}"#).await.unwrap();
     keyed(&app, ada(), "close_books", "{}").await.unwrap();
-    app.advance(DAY);
+    app.advance(DAY - MARGIN);
+    assert!(keyed(&app, ada(), "refund", r#"{"cents":1}"#).await.unwrap().replayed);
+    app.advance(MARGIN);
     keyed(&app, ada(), "refund", r#"{"cents":3}"#).await.unwrap();
     assert_eq!(app.bank.ran(), ["refund 1", "refund 2", "close_books", "refund 3"]);
 }

@@ -92,6 +92,16 @@ async fn a_models_text_cannot_break_out_of_a_summary() {
     );
 }
 
+#[tokio::test]
+async fn a_value_in_a_summary_is_cut_after_100_characters() {
+    let app = App::new(Governance::new(capabilities![self]));
+    for (length, end) in [(100, ""), (101, "…")] {
+        let wait = app.model("send", json!({"to": "é".repeat(length)})).await.unwrap_err();
+        let expected = format!("Send {{mail}} to {}{end}", "é".repeat(100));
+        assert_eq!(wait.waiting().unwrap().summary, expected);
+    }
+}
+
 /// Send mail.
 #[capability(
     side_effect = "external",

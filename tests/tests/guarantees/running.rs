@@ -7,7 +7,7 @@ use capability_runtime::audit::Event;
 use capability_runtime::prelude::*;
 use capability_runtime::{Code, Invocation, Retry, Stage};
 use serde_json::json;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use crate::bank::{App, Bank, ada, code, failure, waiting};
@@ -28,6 +28,12 @@ async fn slow_read(bank: State<Bank>, call: Call) {
     call.progress(Progress::new(1).of(2).message("half way"));
     sleep(SECOND * 60).await;
     bank.did("read to the end");
+}
+
+/// Read for some time.
+#[capability(side_effect = "read", risk = "low", expose(mcp))]
+async fn timed_read(millis: u64) {
+    sleep(Duration::from_millis(millis)).await;
 }
 
 /// Read for ever, with permission.
@@ -53,6 +59,15 @@ async fn flaky(bank: State<Bank>, how: String) -> Result<usize> {
         ("panics", _) => panic!("hunter2"),
         _ => Err("the line is busy".into()),
     }
+}
+
+static TRIED_AT: Mutex<Vec<Instant>> = Mutex::new(Vec::new());
+
+/// Fail every time.
+#[capability(side_effect = "read", risk = "low", expose(mcp), retry = 7)]
+async fn hopeless() -> Result<()> {
+    TRIED_AT.lock().unwrap().push(Instant::now());
+    Err("the line is busy".into())
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -157,6 +172,13 @@ async fn a_read_reports_progress_and_is_stopped_after_30_seconds() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_call_has_30_seconds_by_default() {
+    let app = app();
+    app.model("timed_read", json!({"millis": 29_999})).await.unwrap();
+    assert_eq!(code(app.model("timed_read", json!({"millis": 30_001})).await), Code::Timeout);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_dropped_read_is_still_recorded() {
     let app = app();
     assert!(tokio::time::timeout(SECOND, app.model("slow_read", json!({}))).await.is_err());
@@ -208,6 +230,14 @@ async fn only_private_errors_are_retried_and_only_as_often_as_declared() {
         );
         assert_eq!(app.events("flaky").await.unwrap().len(), 2);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_pause_between_tries_doubles_from_50_ms_and_stays_at_1600() {
+    assert_eq!(code(app().model("hopeless", json!({})).await), Code::Internal);
+    let tried_at = TRIED_AT.lock().unwrap();
+    let pauses: Vec<_> = tried_at.windows(2).map(|at| (at[1] - at[0]).as_millis()).collect();
+    assert_eq!(pauses, [50, 100, 200, 400, 800, 1600, 1600]);
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 use std::sync::{Arc, Mutex};
 
+use capability_runtime::Scope;
 use capability_runtime::manifest::{Class, Manifest};
 use capability_runtime::outside::{Connection, Grant, Mishap, Pins, Standing, Task};
 
@@ -126,6 +127,35 @@ async fn a_hidden_tool_does_not_say_that_it_is_withdrawn() {
         code(app.call(&ada(), Surface::Mcp, "page_look", json!({"n": 1})).await),
         Code::NotFound
     );
+}
+
+#[tokio::test]
+async fn a_grants_tags_put_its_tool_in_their_scopes() {
+    let [look, wipe] = grants();
+    let tagged = [look.tag("browsing").tag("pages"), wipe.tag("pages")];
+    let app = harness(nothing().admit("page", &pinned(&definitions()), tagged));
+    let _connection = connect(&app, "page");
+    let gateway = app.runtime().gateway(Surface::Mcp);
+    for (tag, expected) in
+        [("browsing", &["page_look"][..]), ("pages", &["page_look", "page_wipe"]), ("other", &[])]
+    {
+        let listed = gateway.list(&ada(), &Scope::tokens([tag]));
+        assert_eq!(listed.iter().map(|tool| tool.id()).collect::<Vec<_>>(), expected);
+    }
+}
+
+#[test]
+fn an_id_has_at_most_64_characters_whether_it_is_given_or_made_from_the_origin() {
+    let file = pinned(&definitions());
+    let look = || Grant::new("look", SideEffect::Read, Risk::Low);
+    for (length, is_refused) in [(64, false), (65, true)] {
+        let given = nothing().admit("page", &file, [look().id("a".repeat(length))]);
+        let made = nothing().admit(&"a".repeat(length - "_look".len()), &file, [look()]);
+        for governance in [given, made] {
+            let error = Manifest::of(governance).err().map(|error| error.to_string());
+            assert_eq!(error.map(|it| it.contains("is not an id")), is_refused.then_some(true));
+        }
+    }
 }
 
 #[test]

@@ -18,6 +18,7 @@ on_both_databases! {
     a_store_from_a_newer_version_is_refused,
     an_operator_does_not_create_a_store_in_the_applications_database,
     a_store_with_a_key_is_written_only_with_that_key,
+    a_key_is_at_least_32_bytes,
     a_key_cannot_be_added_later,
     a_process_that_just_returns_from_main_has_written_its_records,
 }
@@ -67,6 +68,12 @@ async fn a_store_with_a_key_is_written_only_with_that_key(site: &Site) {
     assert!(matches!(reader.audit().verify().await, Err(StoreError::Key(_))));
     let pruned = reader.operator().prune(Timestamp::now(), "olga").await;
     assert!(matches!(pruned, Err(OperatorError::Store(StoreError::Key(_)))));
+}
+
+async fn a_key_is_at_least_32_bytes(site: &Site) {
+    let short = Store::options().key([7; 31]).open(&site.url).await.unwrap_err();
+    assert!(short.to_string().contains("at least 32 bytes"), "{short}");
+    Store::options().key([7; 32]).open(&site.url).await.unwrap();
 }
 
 async fn a_key_cannot_be_added_later(site: &Site) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use capability_runtime::audit::Event;
+use capability_runtime::audit::{Entry, Event};
 use capability_runtime::call::Invocation;
 use capability_runtime::{Actor, Code, Stage, Store};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
@@ -67,10 +67,17 @@ async fn a_full_queue_refuses_reads_rather_than_drop_their_records(site: &Site) 
         answered += 1;
         assert!(answered <= 8192, "the queue is bounded");
     }
+    assert_eq!(answered, 8192);
     site.execute(MEND).await;
     application.store().flush().await.unwrap();
     application.call("look").await.unwrap();
     assert_eq!(application.store().audit().verify().await.unwrap().records, answered + 1);
+
+    // Only a backlog is sure to fill a block.
+    let entries = entries(application.store()).await;
+    let block = |entry: &Entry| entry.position.to_string().split('.').next().map(str::to_owned);
+    let blocks = entries.chunk_by(|one, next| block(one) == block(next));
+    assert_eq!(blocks.map(<[_]>::len).max(), Some(256));
 }
 
 /// Makes every write wait until the connection commits.

@@ -102,6 +102,19 @@ fn sessions_and_mounts_are_bounded_and_their_places_come_back() {
 }
 
 #[test]
+fn by_default_an_actor_has_32_sessions_and_a_session_64_mounts() {
+    let app = App::new();
+    let open = || app.harness.runtime().open_session(ada());
+    // The application has opened the first.
+    let _sessions: Vec<_> = (2..=32).map(|_| open().unwrap()).collect();
+    assert_eq!(open().unwrap_err(), MountError::TooManySessions(32));
+
+    let mount = |n: u8| app.session.mount_instance::<dyn Editor>(&n.to_string(), &String::new());
+    let _mounts: Vec<_> = (1..=64).map(|n| mount(n).unwrap()).collect();
+    assert_eq!(mount(65).unwrap_err(), MountError::TooManyMounts(64));
+}
+
+#[test]
 fn a_watcher_hears_of_each_change_and_of_nothing_else() {
     let (app, mut dialog) = (App::new(), Dialog(Some(7)));
     let mut changes = app.session.changes();

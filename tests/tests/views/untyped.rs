@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use capability_runtime::view::{MountError, Mounting, RawMount, ViewCall};
-use capability_runtime::{Code, Digest, Stage};
+use capability_runtime::{Code, Digest, Governance, Stage, capabilities};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
@@ -74,13 +74,11 @@ fn a_mount_that_does_not_fit_the_contract_is_refused_with_the_cause() {
         ("invoices.pending", json!({"instance": "a"}), "takes no label"),
         ("notes.editor", json!({}), "needs a label"),
         ("notes.editor", json!({"instance": "a\nb"}), "visible characters"),
-        ("notes.editor", json!({"instance": "a".repeat(65)}), "visible characters"),
         ("invoices.pending", json!({"state": {"unavailable": {"fly": "No."}}}), "no `fly`"),
         ("invoices.pending", json!({"state": {"bound": {"sort": {}}}}), "no reference `sort`"),
         ("invoices.chase", json!({}), "`invoice_id` has none"),
         ("invoices.chase", chase(json!({"invoice_id": "7"})), "/invoice_id"),
         ("invoices.chase", chase(json!({"invoice_id": 7, "status": "paid"})), "status"),
-        ("invoices.chase", chase(json!({"invoice_id": "7".repeat(20_000)})), "the most is 16384"),
     ] {
         let refusal = refuse(mounting(&app, view, rest)).to_string();
         assert!(refusal.contains(cause), "{refusal}");
@@ -88,9 +86,56 @@ fn a_mount_that_does_not_fit_the_contract_is_refused_with_the_cause() {
     assert!(app.list().mounts.is_empty());
 }
 
+#[test]
+fn a_label_has_at_most_64_characters() {
+    let app = App::new();
+    let mount = |length| {
+        let labelled = json!({"instance": "é".repeat(length)});
+        app.session.mount_raw(mounting(&app, "notes.editor", labelled), drop)
+    };
+    drop(mount(64).unwrap());
+    assert!(mount(65).unwrap_err().to_string().contains("1 to 64 visible characters"));
+}
+
+#[test]
+fn a_reason_is_cut_after_300_characters() {
+    let app = App::new();
+    for (length, end) in [(300, ""), (301, "…")] {
+        let state = json!({"state": {"unavailable": {"sort": "é".repeat(length)}}});
+        let _mount =
+            app.session.mount_raw(mounting(&app, "invoices.pending", state), drop).unwrap();
+        let listing = app.list();
+        let reason = listing.mounts[0].tools.iter().find_map(|tool| tool.unavailable.as_deref());
+        assert_eq!(reason.unwrap(), "é".repeat(300) + end);
+    }
+}
+
+mod form {
+    use capability_runtime::prelude::*;
+
+    /// The form in which the user says why an invoice is written off.
+    #[view(id = "invoices.reason", expose(ai_sdk))]
+    pub trait Reason {
+        #[reference(capability = crate::app::write_off, bind("reason"))]
+        fn submit(&self) -> Result<String>;
+    }
+}
+
+#[test]
+fn bound_values_are_at_most_16_kib() {
+    let app = App::under(Governance::new(capabilities![crate::app, crate::untyped::form]));
+    let mount = |bytes: usize| {
+        let values = json!({"reason": "x".repeat(bytes - r#"{"reason":""}"#.len())});
+        let state = json!({"state": {"bound": {"submit": values}}});
+        app.session.mount_raw(mounting(&app, "invoices.reason", state), drop)
+    };
+    drop(mount(16 << 10).unwrap());
+    assert!(mount((16 << 10) + 1).unwrap_err().to_string().contains("the most is 16384"));
+}
+
 #[tokio::test(start_paused = true)]
-async fn a_navigation_may_answer_just_after_it_has_unmounted_its_view() {
-    for (delay, code) in [(100, None), (5_000, Some(Code::Stale))] {
+async fn a_navigation_may_answer_for_a_second_after_it_has_unmounted_its_view() {
+    for (delay, code) in [(999, None), (1_001, Some(Code::Stale))] {
         let app = App::new();
         let (mount, mut calls) = table(&app);
         let (reply, ()) = tokio::join!(app.call(SELECT, json!({"ids": []})), async {
