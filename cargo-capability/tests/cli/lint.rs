@@ -79,8 +79,8 @@ fn each_rule_finds_its_fault_and_passes_what_only_resembles_it() {
         ),
         (
             "unbounded-input",
-            taking(reads, json!({"perPage": {"type": "integer", "maximum": u32::MAX}})),
-            taking(reads, json!({"perPage": {"type": "integer", "maximum": 100}})),
+            taking(reads, json!({"perPage": {"type": "integer", "maximum": 10_001}})),
+            taking(reads, json!({"perPage": {"type": "integer", "maximum": 10_000}})),
         ),
         (
             "unbounded-input",
@@ -114,7 +114,12 @@ fn a_catalogue_can_be_too_large_in_tools_or_in_tokens() {
     let many = |count| (0..count).map(|index| named(&format!("tool{index}"))).collect();
     assert_eq!(rules(many(60)), [""; 0]);
     assert_eq!(rules(many(61)), ["oversized-catalogue"]);
-    assert_eq!(rules(vec![described(&"word ".repeat(20_000))]), ["oversized-catalogue"]);
+
+    // A token is taken to be four bytes of the name, the description or the input schema.
+    let rest = "pay".len() + described("")["inputSchema"].to_string().len();
+    let of_size = |bytes: usize| vec![described(&"word ".repeat(20_000)[..bytes - rest])];
+    assert_eq!(rules(of_size(4 * 20_000)), [""; 0]);
+    assert_eq!(rules(of_size(4 * 20_000 + 1)), ["oversized-catalogue"]);
 }
 
 #[test]

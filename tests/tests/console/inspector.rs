@@ -52,6 +52,20 @@ async fn no_count_mixes_routes() {
 }
 
 #[tokio::test]
+async fn counts_are_of_the_newest_1000_records() {
+    let shop = Shop::new();
+    let site = shop.console();
+    shop.call("ada", "echo", "{").await.unwrap_err();
+    let succeed = async |n| shop.call(&format!("actor-{n}"), "echo", r#"{"text":""}"#).await;
+    for n in 2..=1000 {
+        succeed(n).await.unwrap();
+    }
+    site.get("op", "/calls").await.says("999 succeeded 0 asked 1 refused");
+    succeed(1001).await.unwrap();
+    site.get("op", "/calls").await.says("0 asked 0 refused");
+}
+
+#[tokio::test]
 async fn pages_list_each_matching_call_once_and_a_finished_effect_as_finished() {
     let shop = Shop::new();
     let site = shop.console();

@@ -2,9 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
+use capability_runtime::manifest::Tool;
+use capability_runtime::outside::{Grant, Mishap, Pins, Task};
 use capability_runtime::prelude::*;
 use capability_runtime::trace::{Capture, Payload, Trace, Traces};
 use capability_runtime::{Invocation, Scope};
+use serde_json::json;
 
 use crate::shop::Shop;
 
@@ -89,6 +92,30 @@ async fn the_offer_is_the_actors_own_latest_listing_on_that_surface() {
         shop.runtime.gateway(Surface::Mcp).list(&Actor::user(format!("actor-{n}")), &Scope::all());
     }
     assert_eq!(traced(&shop, &traces, "echo", "{}").await.offer, None);
+}
+
+#[tokio::test]
+async fn an_offer_names_the_first_50_tools_and_counts_them_all() {
+    for count in [50, 51] {
+        let tool = |n| json!({"name": format!("t{n:02}"), "description": "Look.", "inputSchema": {"type": "object"}});
+        let tools: Vec<Tool> = serde_json::from_value((1..=count).map(tool).collect()).unwrap();
+        let grants = (tools.iter())
+            .map(|tool| Grant::new(&tool.name, SideEffect::Read, Risk::Low).expose([Surface::Mcp]));
+        let governance =
+            Governance::new(Default::default()).admit("hub", &Pins::of(&tools).to_json(), grants);
+        let runtime = Runtime::builder(governance).store(Store::memory()).build().unwrap();
+        let answer = |_: Task| async { Ok::<_, Mishap>(Rich::new(json!({}))) };
+        let connection = runtime.connect("hub", answer).unwrap();
+        connection.offer(&tools);
+
+        let (traces, gateway) =
+            (runtime.capture(Capture::default()), runtime.gateway(Surface::Mcp));
+        gateway.list(&Actor::user("ada"), &Scope::all());
+        let last = gateway.call(Invocation::new(Actor::user("ada"), format!("hub_t{count}"), "{}"));
+        let offer = traces.get(last.await.unwrap().call_id).unwrap().offer.clone().unwrap();
+        assert_eq!((offer.count, offer.has_tool), (count, true));
+        assert_eq!((offer.tools.len(), offer.tools[49].as_str()), (50, "hub_t50"));
+    }
 }
 
 #[tokio::test]

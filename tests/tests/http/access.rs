@@ -1,9 +1,11 @@
 //! Who may use the routes, and from where.
 
+use std::time::Duration;
+
 use capability_surfaces::SignIn;
 use serde_json::json;
 
-use crate::shop::{Shop, post, request, sign_in};
+use crate::shop::{Shop, person, post, request, sign_in};
 
 const ROUTES: [(&str, &str); 8] = [
     ("GET", "/capabilities"),
@@ -123,5 +125,16 @@ async fn a_resolver_that_fails_panics_or_hangs_lets_no_one_in_and_tells_nothing(
         let answer = Shop::with(sign_in).post("ada", "/capabilities/whoami", json!({})).await;
         assert_eq!(answer.refusal(), (503, "UNAVAILABLE"));
         assert!(!answer.text.contains("hunter2"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resolver_has_10_seconds() {
+    for (millis, expected) in [(9_999, 200), (10_001, 503)] {
+        let slow = SignIn::new(move |_| async move {
+            tokio::time::sleep(Duration::from_millis(millis)).await;
+            Ok(Some(person("ada")))
+        });
+        assert_eq!(status_with(&Shop::with(slow), &[]).await, expected);
     }
 }

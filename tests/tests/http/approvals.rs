@@ -56,6 +56,25 @@ async fn each_inbox_holds_what_its_owner_may_decide() {
 }
 
 #[tokio::test]
+async fn an_inbox_lists_the_newest_100() {
+    let shop = Shop::open();
+    let ask = async |n: u32| {
+        shop.post(&format!("user{n}"), "/capabilities/pay", json!({"cents": 500 + n})).await;
+        // Requests of one microsecond would have no order.
+        shop.app.advance(Duration::from_secs(1));
+    };
+    for n in 1..100 {
+        ask(n).await;
+    }
+    for (n, newest, oldest) in [(100, "Pay 600", "Pay 501"), (101, "Pay 601", "Pay 502")] {
+        ask(n).await;
+        let inbox = shop.get("rita", "/approvals").await.json;
+        assert_eq!(inbox.as_array().unwrap().len(), 100);
+        assert_eq!([&inbox[0]["summary"], &inbox[99]["summary"]], [newest, oldest]);
+    }
+}
+
+#[tokio::test]
 async fn an_approval_is_shown_with_its_secrets_masked() {
     let shop = Shop::open();
     let path = review(&shop).await;
@@ -140,6 +159,15 @@ async fn the_model_reads_a_rejection_and_it_cannot_be_undone() {
     let rejected = model_pays(&shop).await.unwrap_err();
     assert_eq!(rejected.code(), Some(Code::ApprovalRejected));
     assert!(rejected.to_string().contains("Not today."));
+}
+
+#[tokio::test]
+async fn a_reason_of_2000_characters_reaches_the_model_whole() {
+    let (shop, reason) = (Shop::open(), "é".repeat(2000));
+    let path = confirmation(&shop).await;
+    let rejected = shop.post("ada", &format!("{path}/reject"), json!({"reason": reason})).await;
+    assert_eq!(rejected.status, 200);
+    assert!(model_pays(&shop).await.unwrap_err().to_string().contains(&reason));
 }
 
 #[tokio::test]

@@ -65,14 +65,19 @@ async fn a_strangers_body_is_not_read_at_all() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_body_that_stalls_or_drips_is_given_up() {
+async fn a_body_may_be_silent_for_5_seconds_and_take_30_in_all() {
     let shop = Shop::open();
-    let stalls = stream::iter(["{"]).chain(stream::pending());
-    assert_eq!(measure(&shop, streamed(stalls)).await.refusal(), (408, "TIMEOUT"));
+    let dripped = async |pauses: &[u64]| {
+        let spaces = stream::iter(pauses.to_vec())
+            .then(|millis| tokio::time::sleep(Duration::from_millis(millis)).map(|()| " "));
+        measure(&shop, streamed(stream::iter([r#"{"text":""}"#]).chain(spaces))).await
+    };
+    assert_eq!(dripped(&[4_999]).await.status, 200);
+    assert_eq!(dripped(&[5_001]).await.refusal(), (408, "TIMEOUT"));
 
-    let drips = stream::repeat(" ")
-        .then(|drop| tokio::time::sleep(Duration::from_secs(1)).map(move |()| drop));
-    assert_eq!(measure(&shop, streamed(drips.take(100))).await.refusal(), (408, "TIMEOUT"));
+    let after_28_seconds = |last| [&[4_000; 7][..], &[last]].concat();
+    assert_eq!(dripped(&after_28_seconds(1_999)).await.status, 200);
+    assert_eq!(dripped(&after_28_seconds(2_001)).await.refusal(), (408, "TIMEOUT"));
 }
 
 #[tokio::test(start_paused = true)]

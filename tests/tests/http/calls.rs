@@ -123,3 +123,12 @@ async fn a_key_that_cannot_be_used_stops_the_call() {
     }
     assert_eq!(shop.paid(), 0);
 }
+
+#[tokio::test]
+async fn a_key_may_have_1_to_255_characters_not_counting_its_quotes() {
+    let shop = Shop::open();
+    for key in ["k".to_owned(), "k".repeat(255), format!("\"{}\"", "q".repeat(255))] {
+        let request = post("ada", "/capabilities/pay").header("idempotency-key", &key);
+        assert_eq!(shop.send(request, r#"{"cents": 1}"#).await.status, 200, "{key}");
+    }
+}

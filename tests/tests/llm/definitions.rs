@@ -197,12 +197,22 @@ fn a_schema_is_strict_up_to_each_of_openais_limits_and_not_past_it() {
             true,
         )
     };
+    let with_one_of = |width: usize, mut choice: Value| {
+        choice["properties"]["p0"]["enum"][0] = "x".repeat(width).into();
+        choice
+    };
     for (within, past, what) in [
         (object(5_000, string(), true), object(5_001, string(), true), "5001 properties"),
         (nested(10), nested(11), "11 levels"),
         (choice(1_000, 4), choice(1_001, 4), "1001 enum values"),
         (choice(250, 61), choice(251, 61), "in an enum of over 250"),
-        (choice(100, 1_199), choice(100, 1_200), "120002 characters"),
+        (choice(300, 50), with_one_of(51, choice(300, 50)), "15001 characters in an enum"),
+        // The property's name has two more.
+        (
+            with_one_of(1_198, choice(100, 1_200)),
+            with_one_of(1_199, choice(100, 1_200)),
+            "120001 characters",
+        ),
     ] {
         let findings = llm::not_strict(
             Provider::OpenAiChat,

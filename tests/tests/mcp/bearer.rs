@@ -142,6 +142,34 @@ async fn a_bad_token_is_refused_with_its_cause() {
 }
 
 #[tokio::test]
+async fn the_issuers_clock_may_be_30_seconds_off_either_way() {
+    let http = endpoint(fixed());
+    for (claim, offset, expected) in
+        [("exp", -30, 200), ("exp", -31, 401), ("nbf", 30, 200), ("nbf", 31, 401)]
+    {
+        // Tokens go by the system's clock, so only a try that falls within one second counts.
+        let status = loop {
+            let now = get_current_timestamp();
+            let token = Key(1).sign(&claims(json!({claim: now.saturating_add_signed(offset)})));
+            let status = present(&token, "whoami", &http).await.status;
+            if get_current_timestamp() == now {
+                break status;
+            }
+        };
+        assert_eq!(status, expected, "{claim} {offset}");
+    }
+}
+
+#[tokio::test]
+async fn an_audience_that_is_set_takes_the_place_of_the_url() {
+    let http = endpoint(fixed().audience("api://ledger"));
+    let token = |audience| Key(1).sign(&claims(json!({"aud": audience})));
+    assert_eq!(present(&token("api://ledger"), "whoami", &http).await.status, 200);
+    let refused = present(&token(URL), "whoami", &http).await;
+    assert!(refused.header("www-authenticate").contains("another audience"));
+}
+
+#[tokio::test]
 async fn a_token_that_was_accepted_is_refused_once_it_expires() {
     let http = endpoint(fixed());
     // Thirty seconds of leeway leave it three.
@@ -171,7 +199,7 @@ async fn a_missing_scope_is_403_with_the_scopes_to_ask_for() {
 }
 
 #[tokio::test]
-async fn published_keys_are_fetched_seldom_follow_rotation_and_outlast_a_short_outage() {
+async fn published_keys_are_fetched_every_5_minutes_follow_rotation_and_outlast_an_hours_outage() {
     let (published, fetches) = (Arc::new(Mutex::new(Key(1).jwks())), Arc::new(AtomicUsize::new(0)));
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/jwks", listener.local_addr().unwrap());
@@ -196,10 +224,13 @@ async fn published_keys_are_fetched_seldom_follow_rotation_and_outlast_a_short_o
     pass(11).await;
     assert_eq!([status(2).await, status(1).await], [200, 401]);
     *published.lock().unwrap() = "down for repairs".into();
-    pass(600).await;
-    assert_eq!(status(2).await, 200);
-    pass(3600).await;
-    assert_eq!((status(2).await, fetches.load(Ordering::SeqCst)), (503, 4));
+    // The clock runs on between steps, so each stops five seconds short of its limit.
+    for (seconds, expected) in [(295, (200, 2)), (5, (200, 3)), (3295, (200, 4))] {
+        pass(seconds).await;
+        assert_eq!((status(2).await, fetches.load(Ordering::SeqCst)), expected, "{seconds}");
+    }
+    pass(5).await;
+    assert_eq!(status(2).await, 503);
 }
 
 #[test]

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use axum::http::request::Parts;
 use capability_runtime::Actor;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::*;
-use rmcp::service::RequestContext;
+use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, tool, tool_handler, tool_router};
 use serde_json::json;
+use tokio::sync::mpsc;
 
 use crate::wire::*;
 
@@ -156,4 +158,50 @@ async fn an_old_tool_cannot_take_a_capabilitys_name_at_start_up_or_later() {
         "approval_required"
     );
     assert_eq!(client.ask(call("unexposed", json!({}))).await["error"]["code"], -32602);
+}
+
+/// Reports whom `listen` finds in the request's own extensions, and whom in those of its `Parts`.
+#[derive(Clone)]
+struct Listening(mpsc::UnboundedSender<[Option<Actor>; 2]>);
+
+impl ServerHandler for Listening {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(
+            ServerCapabilities::builder().enable_prompts().enable_prompts_list_changed().build(),
+        )
+    }
+
+    fn accepted_subscription_filter(
+        &self,
+        asked: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        Some(asked.clone())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let extensions = &context.request_context().extensions;
+        let in_parts = extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<Actor>());
+        self.0.send([extensions.get::<Actor>().cloned(), in_parts.cloned()]).unwrap();
+        Ok(())
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_old_handlers_listen_finds_its_caller_on_either_transport() {
+    let (app, (sender, mut found)) = (App::new(), mpsc::unbounded_channel());
+    let server = async || {
+        let listening = Listening(sender.clone());
+        app.server().compose(move || listening.clone()).await.unwrap()
+    };
+    let listen =
+        request(1, "subscriptions/listen", json!({"notifications": {"promptsListChanged": true}}));
+
+    let mut client = Pipe::open(server().await, MODERN, json!({})).await;
+    client.send(listen.clone()).await;
+    client.hear().await;
+    assert_eq!(found.try_recv().unwrap()[0], Some(Actor::user("ada")));
+
+    let http = server().await.http(URL, identity()).unwrap();
+    Post::new(listen).set("x-user", "bob").to(&http).await.hear().await;
+    assert_eq!(found.try_recv().unwrap()[1], Some(Actor::user("bob")));
 }

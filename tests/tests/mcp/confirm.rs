@@ -191,14 +191,22 @@ async fn a_review_is_never_put_to_the_requesters_client() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn arguments_cannot_forge_a_line_of_the_form_and_too_many_to_read_are_not_put_in_one() {
+async fn arguments_cannot_forge_a_line_of_the_form() {
     let mut client = Pipe::open(App::new().server(), MODERN, forms()).await;
     let asked =
         client.ask(call("write_off", json!({"id": 7, "note": "a\u{202e}b\u{2028}c\nd"}))).await;
     let last_line = question(&asked)["message"].as_str().unwrap().lines().last().unwrap();
     assert!(last_line.starts_with("Runs write_off") && last_line.is_ascii(), "{last_line}");
-    let long = client.ask(call("write_off", json!({"id": 7, "note": "x".repeat(20_000)}))).await;
-    assert_eq!(said(&long)["status"], "approval_required");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_form_holds_at_most_16_kib_of_text() {
+    let mut client = Pipe::open(App::new().server(), MODERN, forms()).await;
+    let noting = |bytes| call("write_off", json!({"id": 7, "note": "x".repeat(bytes)}));
+    let size = |asked: Value| question(&asked)["message"].as_str().unwrap().len();
+    let room = (16 << 10) - size(client.ask(noting(0)).await);
+    assert_eq!(size(client.ask(noting(room)).await), 16 << 10);
+    assert_eq!(said(&client.ask(noting(room + 1)).await)["status"], "approval_required");
 }
 
 #[tokio::test(start_paused = true)]
@@ -230,7 +238,8 @@ async fn an_edited_call_says_that_it_was_edited() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_remote_client_is_given_the_page_and_its_yes_only_waits_for_the_decision_there() {
+async fn a_remote_client_is_given_the_page_and_its_yes_only_waits_45_seconds_for_the_decision_there()
+ {
     let app = App::new();
     let post = |message| Post::offering(message, &forms_and_links());
     let asked = post(write_off(7)).to(&app.http()).await.json().await;
@@ -240,12 +249,14 @@ async fn a_remote_client_is_given_the_page_and_its_yes_only_waits_for_the_decisi
 
     // Each request goes to an endpoint that has seen no other.
     let second_half = post(answering(write_off(7), &asked, yes()));
+    let began = tokio::time::Instant::now();
     let undecided = second_half.clone().to(&app.http()).await.json().await;
+    assert_eq!(began.elapsed(), Duration::from_secs(45));
     assert_eq!(said(&undecided)["approval_id"], id.as_str());
     assert!(app.books.history().is_empty());
 
     let on_the_page = async {
-        tokio::time::sleep(Duration::from_secs(5)).await;
+        tokio::time::sleep(Duration::from_secs(44)).await;
         app.runtime.approvals().approve(&id, &Actor::user("ada")).await.unwrap();
     };
     let http = app.http();

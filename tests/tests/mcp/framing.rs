@@ -69,6 +69,19 @@ async fn a_line_past_the_limit_is_refused_under_its_id_wherever_that_comes() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_message_may_be_64_kib_larger_than_max_input_bytes_on_either_transport() {
+    let app = App::governed(governance().max_input_bytes(1000));
+    let (mut client, http) = (Pipe::open(app.server(), MODERN, json!({})).await, app.http());
+    for (over, code, status) in [(0, None, 200), (1, Some(-32600), 413)] {
+        let mut post = Post::new(add(1));
+        post.body.resize(1000 + (64 << 10) + over, b' ');
+        client.send_line(&post.body).await;
+        assert_eq!(only(client.hear().await)["error"]["code"].as_i64(), code);
+        assert_eq!(post.to(&http).await.status, status);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_client_that_stops_reading_stops_the_server_from_taking_on_more() {
     for lane in [true, false] {
         let app = App::new();
@@ -91,11 +104,12 @@ async fn a_client_that_stops_reading_stops_the_server_from_taking_on_more() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn more_calls_than_fit_in_flight_wait_their_turn_and_are_refused_only_if_none_ends() {
+async fn more_calls_than_fit_in_flight_wait_their_turn_and_are_refused_if_none_ends_in_10_seconds()
+{
     let slow = |id, pause_ms| {
         request(id, "tools/call", json!({"name": "transfer", "arguments": {"pause_ms": pause_ms}}))
     };
-    for (pause_ms, refused) in [(1_000, 0), (60_000, 44)] {
+    for (pause_ms, refused) in [(9_999, 0), (10_001, 44)] {
         let app = App::new();
         let mut client = Pipe::open(app.server(), LEGACY, json!({})).await;
         for id in 0..300 {
@@ -126,17 +140,18 @@ async fn all_that_was_sent_before_the_end_of_the_input_is_answered() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_write_that_outlasts_the_shutdown_is_reported_as_unknown_and_still_finishes() {
-    let app = App::new();
-    let mut client = Pipe::open(app.server(), MODERN, json!({})).await;
-    client.send(call("transfer", json!({"pause_ms": 100_000}))).await;
-    client.input.shutdown().await.unwrap();
-    assert_eq!(
-        said(&only(client.hear_for(Duration::from_secs(500)).await))["code"],
-        "OUTCOME_UNKNOWN"
-    );
-    client.server.await.unwrap().unwrap();
-    assert_eq!(app.books.history(), ["debit", "credit"]);
+async fn a_write_that_outlasts_the_input_by_20_seconds_is_reported_as_unknown_and_still_finishes() {
+    let unknown = Some("OUTCOME_UNKNOWN");
+    for (pause_ms, code) in [(19_999, None), (20_001, unknown), (100_000, unknown)] {
+        let app = App::new();
+        let mut client = Pipe::open(app.server(), MODERN, json!({})).await;
+        client.send(call("transfer", json!({"pause_ms": pause_ms}))).await;
+        client.input.shutdown().await.unwrap();
+        let answer = said(&only(client.hear_for(Duration::from_secs(500)).await));
+        assert_eq!(answer["code"].as_str(), code, "{pause_ms}");
+        client.server.await.unwrap().unwrap();
+        assert_eq!(app.books.history(), ["debit", "credit"]);
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -37,14 +37,17 @@ async fn another_actors_session_looks_like_none() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_actors_sessions_are_bounded_and_the_one_unused_longest_goes() {
-    let http = App::new().http();
-    let (kept, lost) = (open(&http, json!({})).await, open(&http, json!({})).await);
-    for _ in 0..70 {
-        open(&http, json!({})).await;
-        assert_eq!(within(&kept, &list()).to(&http).await.status, 200);
+async fn an_actor_has_64_sessions_and_then_the_one_unused_longest_goes() {
+    let (http, mut sessions) = (App::new().http(), Vec::new());
+    for _ in 0..64 {
+        sessions.push(open(&http, json!({})).await);
     }
-    assert_eq!(within(&lost, &list()).to(&http).await.status, 404);
+    let status = async |session: &str| within(session, &list()).to(&http).await.status;
+    assert_eq!(status(&sessions[0]).await, 200);
+    open(&http, json!({})).await;
+    for (at, session) in sessions.iter().enumerate() {
+        assert_eq!(status(session).await, if at == 1 { 404 } else { 200 }, "{at}");
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -12,9 +12,15 @@ use crate::app::{App, ada, governance};
 use crate::page::{Page, mounting, showing};
 
 #[tokio::test(start_paused = true)]
-async fn a_silent_page_is_dropped_and_a_live_one_is_renewed() {
+async fn a_silent_page_is_dropped_at_the_third_heartbeat_and_a_live_one_is_renewed() {
     let app = App::new();
-    assert_eq!(Page::open(&app).await.farewell().await, "the page stopped answering pings");
+    let (mut page, opened) = (Page::open(&app).await, Instant::now());
+    for seconds in [20, 40] {
+        page.expect("ping").await;
+        assert_eq!(opened.elapsed(), Duration::from_secs(seconds));
+    }
+    assert_eq!(page.farewell().await, "the page stopped answering pings");
+    assert_eq!(opened.elapsed(), Duration::from_secs(60));
 
     let (mut page, opened) = (Page::open(&app).await, Instant::now());
     let reason = loop {
@@ -24,19 +30,20 @@ async fn a_silent_page_is_dropped_and_a_live_one_is_renewed() {
         }
     };
     assert_eq!(reason, "the connection is due for renewal");
-    assert_eq!(opened.elapsed().as_secs() / 60, 30);
+    assert_eq!(opened.elapsed(), Duration::from_secs(30 * 60));
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_page_that_never_reads_is_dropped() {
+async fn a_page_that_never_reads_is_dropped_after_10_seconds() {
     let app = App::new();
     let (mut page, session) = Page::with_counter(&app).await;
     let unmount = Message::text(r#"{"unmount":{"key":9}}"#);
-    let mut sent = 0;
+    let (mut sent, began) = (0, Instant::now());
     while page.socket.send(unmount.clone()).await.is_ok() {
         sent += 1;
         assert!(sent < 10_000, "the server queues answers without bound");
     }
+    assert_eq!(began.elapsed(), Duration::from_secs(10));
     assert!(app.harness.runtime().session(&ada(), &session.into()).is_none());
 }
 
