@@ -150,7 +150,7 @@ fn an_id_has_at_most_64_characters_whether_it_is_given_or_made_from_the_origin()
     let look = || Grant::new("look", SideEffect::Read, Risk::Low);
     for (length, is_refused) in [(64, false), (65, true)] {
         let given = nothing().admit("page", &file, [look().id("a".repeat(length))]);
-        let made = nothing().admit(&"a".repeat(length - "_look".len()), &file, [look()]);
+        let made = nothing().admit("a".repeat(length - "_look".len()), &file, [look()]);
         for governance in [given, made] {
             let error = Manifest::of(governance).err().map(|error| error.to_string());
             assert_eq!(error.map(|it| it.contains("is not an id")), is_refused.then_some(true));
