@@ -79,7 +79,7 @@ pub(crate) fn check_result(
     } else if let Err(issues) = entry.contract.output().check(&json) {
         trail.trace(|draft| draft.breached(&issues));
         let issues: Vec<_> =
-            issues.iter().map(|issue| format!("{}: {}", issue.path, issue.message)).collect();
+            issues.iter().map(|issue| format!("at `{}`, {}", issue.path, issue.message)).collect();
         trail.log(&format_args!("the result breaks the output schema: {}", issues.join("; ")));
         "does not match the output schema".to_owned()
     } else {

@@ -96,6 +96,16 @@ impl Survey {
                 }
                 b'}' | b']' => depth = depth.saturating_sub(1),
                 b'-' | b'0'..=b'9' => {
+                    while bytes.get(at).is_some_and(u8::is_ascii_digit) {
+                        at += 1;
+                    }
+                    // A short, unsigned integer is the usual number, and is plain.
+                    if byte != b'-'
+                        && at - start <= 18
+                        && !matches!(bytes.get(at), Some(b'.' | b'e' | b'E'))
+                    {
+                        continue;
+                    }
                     while matches!(
                         bytes.get(at),
                         Some(b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-')
@@ -121,17 +131,32 @@ impl Survey {
 /// The offset just past the string whose content starts at `at`.
 #[inline]
 fn string_end(bytes: &[u8], mut at: usize) -> usize {
-    // Most strings end before a vector search has paid for its start.
-    let short = at + 24;
-    loop {
-        match bytes.get(at) {
-            None => return bytes.len(),
-            Some(b'"') => return at + 1,
-            Some(b'\\') => at += 2,
-            Some(_) if at < short => at += 1,
-            Some(_) => at += memchr::memchr2(b'"', b'\\', &bytes[at..]).unwrap_or(bytes.len()),
+    // Most strings end, or reach an escape, before a vector search has paid for its start.
+    let mut plain_words = 0;
+    while let Some(rest) = bytes.get(at..).filter(|rest| !rest.is_empty()) {
+        at += match rest.first_chunk().filter(|_| plain_words < 4).map(quotes_and_backslashes) {
+            Some(0) => {
+                (at, plain_words) = (at + 8, plain_words + 1);
+                continue;
+            }
+            Some(found) => found.trailing_zeros() as usize / 8,
+            None => memchr::memchr2(b'"', b'\\', rest).unwrap_or(rest.len()),
+        };
+        if bytes.get(at) == Some(&b'"') {
+            return at + 1;
         }
+        (at, plain_words) = (at + 2, 0);
     }
+    bytes.len()
+}
+
+/// The lowest bit that is set, if any, is in the first byte that is a quote or a backslash.
+#[inline]
+fn quotes_and_backslashes(word: &[u8; 8]) -> u64 {
+    let each = |byte| u64::from_le_bytes([byte; 8]);
+    let zeros = |word: u64| word.wrapping_sub(each(1)) & !word & each(0x80);
+    let word = u64::from_le_bytes(*word);
+    zeros(word ^ each(b'"')) | zeros(word ^ each(b'\\'))
 }
 
 /// Counts the keys under `node`, and stops once it has seen all of the `objects`.
@@ -219,4 +244,26 @@ pub(in crate::schema) fn within_depth(value: Value, max_depth: usize) -> Result<
         }
     }
     Err(ParseError::TooDeep)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::string_end;
+
+    #[test]
+    fn a_string_ends_at_its_first_bare_quote_wherever_that_falls() {
+        for (before, after) in (0..50).flat_map(|before| (0..50).map(move |after| (before, after)))
+        {
+            for escape in ["", r#"\""#, r"\\", "é"] {
+                let content = ["a".repeat(before), escape.into(), "#".repeat(after)].concat();
+                for rest in ["\"", "\",\"more text\""] {
+                    assert_eq!(
+                        string_end((content.clone() + rest).as_bytes(), 0),
+                        content.len() + 1
+                    );
+                }
+                assert_eq!(string_end(content.as_bytes(), 0), content.len());
+            }
+        }
+    }
 }

@@ -4,9 +4,11 @@
 //! block's hash covers all of that and the block before it. A writer takes whichever chain is free, so replicas
 //! do not wait for each other, and a row for each chain holds sealed notes of where it starts and ends.
 
+use std::hash::Hasher as _;
 use std::iter::Peekable;
 
 use foldhash::HashSet;
+use siphasher::sip::SipHasher13;
 
 use super::database::{Connection, Row, Value, damaged, unavailable};
 use super::packed::{Heading, Term};
@@ -22,7 +24,7 @@ pub(super) const LAST_TICK: i64 = i64::MAX / CHAINS / 2;
 
 #[derive(Clone)]
 pub(super) struct ChainKey {
-    tags: [u8; 32],
+    tags: [u64; 2],
     blocks: [u8; 32],
     seals: [u8; 32],
 }
@@ -30,15 +32,20 @@ pub(super) struct ChainKey {
 impl ChainKey {
     pub(super) fn new(key: [u8; 32]) -> Self {
         let derive = |purpose: &[u8]| Digest::keyed(&key, &[purpose]).0;
-        Self { tags: derive(b"tags"), blocks: derive(b"blocks"), seals: derive(b"seals") }
+        let tags = [b"tags 0", b"tags 1"].map(|purpose| {
+            let [a, b, c, d, e, f, g, h, ..] = derive(purpose);
+            u64::from_le_bytes([a, b, c, d, e, f, g, h])
+        });
+        Self { tags, blocks: derive(b"blocks"), seals: derive(b"seals") }
     }
 
+    /// The block's hash finds that a record was changed, and this only says which. So it can be a cheaper one.
     pub(super) fn tag(&self, block: i64, index: u32, record: &[u8]) -> [u8; TAG_BYTES] {
-        let mut key = self.tags;
-        key[..8].copy_from_slice(&block.to_le_bytes());
-        key[8..12].copy_from_slice(&index.to_le_bytes());
-        let [a, b, c, d, e, f, g, h, ..] = *blake3::keyed_hash(&key, record).as_bytes();
-        [a, b, c, d, e, f, g, h]
+        let mut hasher = SipHasher13::new_with_keys(self.tags[0], self.tags[1]);
+        hasher.write(&block.to_le_bytes());
+        hasher.write(&u64::from(index).to_le_bytes());
+        hasher.write(record);
+        hasher.finish().to_le_bytes()
     }
 
     /// `link`, and a digest by which nobody without the key can move it or make another.

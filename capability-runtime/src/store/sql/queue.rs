@@ -17,7 +17,7 @@ use crate::store::rules::{Answer, Write};
 /// The number of unwritten records at which callers wait.
 const CAPACITY: usize = 8192;
 /// The number of records that is worth a commit at once.
-const FULL_BATCH: usize = 2048;
+const FULL_BATCH: usize = 4096;
 /// How long a record that nobody waits for is held, so that others can share its commit.
 const LINGER: Duration = Duration::from_millis(25);
 /// The most writes in one transaction, which bounds the locks that it takes.
