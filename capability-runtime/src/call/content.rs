@@ -158,3 +158,18 @@ impl<T> Rich<T> {
         self
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_the_text_of_a_block_counts_against_the_bound() {
+        let link = r#"{"type":"resource_link","uri":"a:b","name":"name","description":"words","annotations":{}}"#;
+        let blob = r#"{"type":"resource","resource":{"uri":"a:b","blob":"AAAA"}}"#;
+        let [link, blob] = [link, blob].map(|json| serde_json::from_str::<Content>(json).unwrap());
+        let blocks =
+            [Content::image("abc", "a/b"), Content::document("a:b", "a/bc", "words"), link, blob];
+        assert_eq!(blocks.map(|block| block.size()), [7, 12, 14, 31]);
+    }
+}

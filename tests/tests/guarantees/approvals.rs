@@ -279,3 +279,12 @@ async fn the_model_is_given_the_applications_link_and_instruction() {
     let message = sent["message"].as_str().unwrap();
     assert!(message.contains(&link) && message.contains("Ask the finance desk."), "{message}");
 }
+
+#[tokio::test]
+async fn the_model_is_told_who_must_decide() {
+    let app = App::new(governance());
+    let confirm = app.write_off().await.unwrap_err();
+    let review = app.model("close_books", json!({})).await.unwrap_err();
+    assert!(confirm.waiting().unwrap().message.starts_with("The user must confirm"));
+    assert!(review.waiting().unwrap().message.starts_with("A reviewer must approve"));
+}

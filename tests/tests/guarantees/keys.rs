@@ -122,3 +122,17 @@ async fn a_typed_call_takes_a_key() {
     assert_eq!(direct.call_once::<write_off>("k", 7).await, Ok(12_400));
     assert_eq!(app.bank.ran().len(), 1);
 }
+
+#[tokio::test]
+async fn a_result_that_is_collected_by_its_key_closes_its_approval() {
+    let app = App::new(governance().policy("wary", |_| Verdict::confirm("Unusual.")));
+    let refund = || app.model("refund", json!({"cents": 5, "reference": "r1"}));
+    let id = waiting(refund().await);
+    app.approvals().approve(&id, &ada()).await.unwrap();
+    for _ in 0..2 {
+        app.approvals().resume(&id, ada()).await.unwrap();
+        assert!(!app.approvals().get(&id).await.unwrap().delivered);
+    }
+    assert!(refund().await.unwrap().replayed);
+    assert!(app.approvals().get(&id).await.unwrap().delivered);
+}

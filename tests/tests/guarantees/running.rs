@@ -45,7 +45,9 @@ async fn gated_read() {
 /// Write until told to stop.
 #[capability(side_effect = "write", risk = "low", expose(mcp))]
 async fn patient(bank: State<Bank>, call: Call) {
+    assert!(!call.is_cancelled());
     call.cancelled().await;
+    assert!(call.is_cancelled());
     bank.did("stopped early");
 }
 
@@ -56,6 +58,7 @@ async fn flaky(bank: State<Bank>, how: String) -> Result<usize> {
     match (how.as_str(), bank.ran().len()) {
         ("recovers", 3) => Ok(3),
         ("refuses", _) => Err(Error::domain("No.")),
+        ("then refuses", 2) => Err(Error::domain("No.")),
         ("panics", _) => panic!("hunter2"),
         _ => Err("the line is busy".into()),
     }
@@ -250,4 +253,22 @@ async fn an_invalid_result_after_a_write_is_withheld_and_reported_as_executed() 
     );
     assert!(!withheld.message.contains("222") && withheld.issues.is_empty());
     assert_eq!(app.events("liar").await.unwrap(), [Event::Started, Event::Failed]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refusal_after_a_failed_try_says_that_something_may_have_run() {
+    for (how, executed) in [("refuses", false), ("then refuses", true)] {
+        let refusal = failure(app().model("flaky", json!({"how": how})).await);
+        assert_eq!((refusal.code, refusal.executed), (Code::DomainError, executed));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_retry_starts_at_or_after_the_timeout() {
+    for (millis, tries) in [(50, 1), (51, 2)] {
+        let app =
+            App::new(Governance::new(capabilities![self]).timeout(Duration::from_millis(millis)));
+        assert_eq!(code(app.model("flaky", json!({"how": "fails"})).await), Code::Internal);
+        assert_eq!(app.bank.ran().len(), tries);
+    }
 }
