@@ -17,11 +17,11 @@ async fn main() -> Result<()> {
         )
     };
     group_commit(&open("writes").await?).await?;
-    pages(
-        &filled(open("few").await?, 10_000).await?,
-        &filled(open("many").await?, 1_000_000).await?,
-    )
-    .await
+    let many = filled(open("many").await?, 1_000_000).await?;
+    for (name, records) in [("10,000", 10_000), ("100,000", 100_000)] {
+        pages(name, &filled(open(name).await?, records).await?, &many).await?;
+    }
+    Ok(())
 }
 
 async fn group_commit(runtime: &Runtime) -> Result<()> {
@@ -73,10 +73,10 @@ async fn filled(runtime: Runtime, records: usize) -> Result<Store> {
     Ok(runtime.store().clone())
 }
 
-async fn pages(few: &Store, many: &Store) -> Result<()> {
+async fn pages(size: &str, few: &Store, many: &Store) -> Result<()> {
     measure::table(
         "A page of 100 audit records, in µs",
-        &["Query", "Of 10,000", "Of 1,000,000", "Ratio"],
+        &["Query", &format!("Of {size}"), "Of 1,000,000", "Ratio"],
     );
     let all = AuditQuery::default;
     let queries = [

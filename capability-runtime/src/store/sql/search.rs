@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::chain::{Block, Chain, LAST_TICK, first_id_at};
 use super::database::{Connection, Value};
-use super::packed::{self, Term};
+use super::packed::{self, Heading, Term};
 use crate::StoreError;
 use crate::audit::{AuditQuery, Entry, Order, Position};
 use crate::store::backend::{CHAINS, Heads};
@@ -18,7 +18,13 @@ pub(super) async fn entries(
     count: usize,
 ) -> Result<Vec<Entry>, StoreError> {
     let (mut first, mut last) = id_range(connection, query).await?;
-    let terms: Vec<_> = Term::of_query(query).map(|term| Value::from(term.number())).collect();
+    let wanted: Vec<_> = Term::of_query(query).collect();
+    let terms: Vec<_> = wanted.iter().map(|term| Value::from(term.number())).collect();
+    // A heading is read without allocating. One that cannot be read is left for decoding to report.
+    let may_match = |record: &[u8]| {
+        Heading::of(record)
+            .is_none_or(|heading| wanted.iter().all(|term| heading.terms().any(|it| it == *term)))
+    };
     let sql = statement(terms.len(), query.order);
     let (since, until) =
         (query.since.unwrap_or(Timestamp::MIN), query.until.unwrap_or(Timestamp::MAX));
@@ -37,7 +43,9 @@ pub(super) async fn entries(
                 }
                 Order::OldestFirst => first = block.link.block.saturating_add(1),
             }
-            for (index, (record, _)) in records {
+            for (index, (record, _)) in
+                records.into_iter().filter(|(_, (record, _))| may_match(record))
+            {
                 let entry = entry(&block, index, record)?;
                 if query.matches(entry.position, &entry.record) {
                     entries.push(entry);
