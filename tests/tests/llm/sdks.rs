@@ -47,10 +47,9 @@ fn the_sdks_own_strict_checks_leave_every_strict_schema_as_it_is() {
 }
 
 #[test]
-#[ignore = "needs Node and ../shared"]
+#[ignore = "needs Node and GITHUB_MCP_DATA"]
 fn so_they_do_for_the_github_servers_real_schemas() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/data/github-mcp/tools.json");
-    let list: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let list: Value = capability_tests::github_mcp("tools.json").parse().unwrap();
     let inputs = list["tools"]
         .as_array()
         .unwrap()

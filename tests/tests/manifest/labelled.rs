@@ -1,16 +1,14 @@
-use std::fs;
-
 use serde_json::Value;
 
 use crate::fixture::{closed_validator, input_changes, lines, verdict};
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs GITHUB_MCP_DATA"]
 fn real_schema_changes_are_classed_as_their_witnesses_show() {
-    let path =
-        concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/data/github-mcp/schema-changes.jsonl");
-    let pairs: Vec<Value> =
-        fs::read_to_string(path).unwrap().lines().map(|line| line.parse().unwrap()).collect();
+    let pairs: Vec<Value> = capability_tests::github_mcp("schema-changes.jsonl")
+        .lines()
+        .map(|line| line.parse().unwrap())
+        .collect();
     assert_eq!(pairs.len(), 82);
     for pair in pairs {
         let (before, after) = (closed_validator(&pair["before"]), closed_validator(&pair["after"]));

@@ -216,14 +216,9 @@ async fn a_server_that_dies_leaves_a_write_in_doubt_and_takes_its_tools_away() {
 }
 
 #[tokio::test(start_paused = true)]
-#[ignore = "needs ../shared"]
+#[ignore = "needs GITHUB_MCP_DATA"]
 async fn one_of_a_real_servers_117_tools_changes_and_is_withdrawn() {
-    let file = std::fs::read(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../../shared/data/github-mcp/tools.json"
-    ))
-    .unwrap();
-    let file: Value = serde_json::from_slice(&file).unwrap();
+    let file: Value = capability_tests::github_mcp("tools.json").parse().unwrap();
     let definitions = file.get("tools").unwrap_or(&file).clone();
     let grants = tools(&definitions)
         .into_iter()

@@ -197,7 +197,7 @@ fn a_secret_under_a_condition_hides_the_whole_value() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs GITHUB_MCP_DATA"]
 fn every_schema_of_github_s_server_is_accepted_and_only_closed() {
     fn reopened(schema: &Value) -> Value {
         match schema {
@@ -211,8 +211,7 @@ fn every_schema_of_github_s_server_is_accepted_and_only_closed() {
             other => other.clone(),
         }
     }
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/data/github-mcp/tools.json");
-    let listing: Value = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+    let listing: Value = capability_tests::github_mcp("tools.json").parse().unwrap();
     let tools = listing["tools"].as_array().unwrap();
     assert_eq!(tools.len(), 117);
     for tool in tools {

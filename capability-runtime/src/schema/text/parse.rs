@@ -58,8 +58,8 @@ impl<'a> Parsed<'a> {
         let document =
             Document::new(text).map_err(|error| ParseError::Malformed(error.to_string()))?;
         // The document counts a repeated key once, and the survey each time.
-        let mut objects = survey.objects;
-        if survey.suspect_keys || distinct_keys(document.root(), &mut objects) != survey.keys {
+        if survey.suspect_keys || distinct_keys(document.root(), survey.deepest_key) != survey.keys
+        {
             check_keys(text)?;
         }
         Ok(Self { document, max_depth, plain_numbers: survey.plain_numbers })
@@ -68,8 +68,9 @@ impl<'a> Parsed<'a> {
 
 /// What one quick pass over the bytes finds. The text need not be well formed.
 struct Survey {
-    objects: usize,
     keys: usize,
+    /// The depth of the deepest object that has a key.
+    deepest_key: usize,
     /// Whether some key could be one of [`RESERVED_KEYS`].
     suspect_keys: bool,
     plain_numbers: bool,
@@ -78,7 +79,7 @@ struct Survey {
 impl Survey {
     fn of(text: &str, max_depth: usize) -> Result<Self, ParseError> {
         let bytes = text.as_bytes();
-        let mut survey = Self { objects: 0, keys: 0, suspect_keys: false, plain_numbers: true };
+        let mut survey = Self { keys: 0, deepest_key: 0, suspect_keys: false, plain_numbers: true };
         let (mut at, mut depth, mut string) = (0, 0_usize, 0);
         while let Some(&byte) = bytes.get(at) {
             let start = at;
@@ -87,13 +88,11 @@ impl Survey {
                 b'"' => (string, at) = (at, string_end(bytes, at)),
                 b':' => {
                     survey.keys += 1;
+                    survey.deepest_key = survey.deepest_key.max(depth);
                     survey.suspect_keys |= matches!(bytes.get(string), Some(b'$' | b'\\'));
                 }
                 b'{' | b'[' if depth == max_depth => return Err(ParseError::TooDeep),
-                b'{' | b'[' => {
-                    depth += 1;
-                    survey.objects += usize::from(byte == b'{');
-                }
+                b'{' | b'[' => depth += 1,
                 b'}' | b']' => depth = depth.saturating_sub(1),
                 b'-' | b'0'..=b'9' => {
                     while bytes.get(at).is_some_and(u8::is_ascii_digit) {
@@ -159,15 +158,12 @@ fn quotes_and_backslashes(word: &[u8; 8]) -> u64 {
     zeros(word ^ each(b'"')) | zeros(word ^ each(b'\\'))
 }
 
-/// Counts the keys under `node`, and stops once it has seen all of the `objects`.
-fn distinct_keys(node: JsonTextNode<'_>, objects: &mut usize) -> usize {
-    let mut keys = node.as_object().map_or(0, |object| {
-        *objects -= 1;
-        object.len()
-    });
-    if *objects > 0 {
-        members(node).for_each(|(_, value)| keys += distinct_keys(value, objects));
-        elements(node).for_each(|element| keys += distinct_keys(element, objects));
+/// Counts the keys of `node` and of what it holds, down to `levels` levels.
+fn distinct_keys(node: JsonTextNode<'_>, levels: usize) -> usize {
+    let mut keys = node.as_object().map_or(0, |object| object.len());
+    if levels > 1 {
+        members(node).for_each(|(_, value)| keys += distinct_keys(value, levels - 1));
+        elements(node).for_each(|element| keys += distinct_keys(element, levels - 1));
     }
     keys
 }
