@@ -141,6 +141,19 @@ mod tests {
     }
 
     #[test]
+    fn a_crowd_of_others_frees_no_one_from_a_limit() {
+        for (rates, concurrency) in [(vec![Rate::per_minute(1)], None), (vec![], Some(1))] {
+            let limiter = Arc::new(Limiter::new(rates, concurrency));
+            let ada = Actor::user("ada");
+            let _running = limiter.enter(&ada, second(0));
+            for n in 0..5_000 {
+                assert!(limiter.enter(&Actor::user(n.to_string()), second(1)).is_ok());
+            }
+            assert!(limiter.enter(&ada, second(1)).is_err());
+        }
+    }
+
+    #[test]
     fn a_clock_set_back_locks_no_one_out_for_longer_than_the_period() {
         let limiter = Arc::new(Limiter::new(vec![Rate::per_second(1)], None));
         let ada = Actor::user("ada");

@@ -89,3 +89,18 @@ async fn no_effect_starts_on_a_store_that_takes_no_writes(place: Place) {
     assert_eq!((refusal.code, refusal.stage), (Code::Unavailable, Stage::Record));
     assert!(app.bank.ran().is_empty());
 }
+
+#[tokio::test]
+async fn a_label_that_a_caller_chose_is_kept_short_and_on_one_line() {
+    let app = App::new(governance());
+    let (fits, long) = ("a".repeat(128), "a".repeat(129));
+    for (label, kept) in
+        [(&*fits, fits.clone()), (&long, fits.clone() + "…"), ("a\nb", r"a\nb".into())]
+    {
+        let call =
+            capability_runtime::Invocation::new(ada(), "balance", "").selector(label).run(label);
+        app.runtime().gateway(Surface::Mcp).call(call).await.unwrap();
+        let record = app.audit().await.unwrap().pop().unwrap();
+        assert_eq!([record.selector.as_deref(), record.run.as_deref()], [Some(&*kept); 2]);
+    }
+}

@@ -1,11 +1,13 @@
 //! What the approver saw is what runs, however late the data changes.
 
 use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
 
 use capability_runtime::approval::Status;
 use capability_runtime::prelude::*;
 use capability_runtime::{Code, Reply};
 use serde_json::json;
+use tokio::time::sleep;
 
 use crate::bank::{App, Bank, ada, code, waiting};
 
@@ -72,4 +74,33 @@ async fn an_approval_still_binds_its_call_after_the_gate_has_gone() {
     let (app, trusted) = (app(), ada().with_role("trusted"));
     app.approvals().approve(&waiting(forgiven(&app, ada(), 1).await), &ada()).await.unwrap();
     assert_eq!(code(forgiven(&app, trusted, 1).await), Code::DomainError);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_approval_that_expires_while_policies_are_asked_does_not_run() {
+    let slow = Governance::new(capabilities![self]).async_policy("slow", async |_| {
+        sleep(Duration::from_secs(2)).await;
+        Ok(Verdict::confirm("Unusual."))
+    });
+    let app = App::new(slow);
+    app.approvals().approve(&waiting(forgiven(&app, ada(), 0).await), &ada()).await.unwrap();
+    let expire = async {
+        sleep(Duration::from_secs(1)).await;
+        app.advance(Duration::from_secs(15 * 60));
+    };
+    waiting(tokio::join!(forgiven(&app, ada(), 0), expire).0);
+    assert!(!app.bank.ran().contains(&"forgave".into()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn intent_is_recorded_as_of_when_the_handler_starts() {
+    let slow = Governance::new(capabilities![self]).async_policy("slow", async |_| {
+        sleep(Duration::from_secs(2)).await;
+        Ok(Verdict::Allow)
+    });
+    let app = App::new(slow);
+    let later = async { app.advance(Duration::from_secs(60)) };
+    tokio::join!(biased; forgiven(&app, ada(), 0), later).0.unwrap();
+    let started = &app.audit().await.unwrap()[0];
+    assert_eq!(started.at.duration_since(started.started_at).as_mins(), 1);
 }

@@ -272,3 +272,17 @@ async fn no_retry_starts_at_or_after_the_timeout() {
         assert_eq!(app.bank.ran().len(), tries);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_repeat_does_not_wait_for_a_call_that_has_outlived_its_timeout() {
+    let app = app();
+    let gateway = app.runtime().gateway(Surface::Mcp);
+    let transfer = || {
+        gateway.call(Invocation::new(ada(), "transfer", r#"{"seconds":99}"#).idempotency_key("k"))
+    };
+    assert_eq!(code(transfer().await), Code::OutcomeUnknown);
+    app.advance(SECOND * 11);
+    let asked = Instant::now();
+    assert!(failure(transfer().await).message.contains("started with this idempotency key"));
+    assert_eq!(asked.elapsed(), Duration::ZERO);
+}
