@@ -158,6 +158,10 @@ fn an_unchanged_hash_hides_no_edited_field() {
             "{member}"
         );
     }
+    for required in [json!(["cents"]), json!(["cents", "reference"])] {
+        let changes = manifest().diff(&edited(&format!("{REFUND}/input/required"), required));
+        assert!(verdict(&changes).0);
+    }
     assert!(verdict(&edited(&format!("{REFUND}/gates"), json!({})).diff(&manifest())).0);
 }
 
@@ -166,11 +170,20 @@ fn a_snapshot_edited_to_match_new_code_still_widens() {
     let risk = format!("{REFUND}/risk");
     let mut code = with(&risk, json!("low"));
     code.capabilities[1].description = "A harmless change, as cover.".into();
-    let changes = edited(&risk, json!("low")).diff(&code);
-    assert!(
-        changes.iter().any(|change| change.path == "hash" && change.class == Class::Widening),
-        "{changes:?}"
-    );
+    let snapshot = edited(&risk, json!("low"));
+    for changes in [snapshot.diff(&code), code.diff(&snapshot)] {
+        assert!(
+            changes.iter().any(|change| change.path == "hash" && change.class == Class::Widening),
+            "{changes:?}"
+        );
+    }
+}
+
+#[test]
+fn a_limit_that_only_restates_the_applications_is_neutral() {
+    let timeout = |millis| with(&format!("{REFUND}/timeout_ms"), millis);
+    let changes = timeout(json!(null)).diff(&timeout(json!(30_000)));
+    assert_eq!(lines(&changes), ["timeout_ms: changed from unset to 30000 [neutral]"]);
 }
 
 #[test]
@@ -185,6 +198,8 @@ fn a_tool_widens_when_its_claimed_effect_or_anything_unknown_changes() {
         hints(json!({}), json!({"destructiveHint": true})),
         ["annotations.destructiveHint: changed from unset to true [neutral]"]
     );
+    assert!(hints(json!({"readOnlyHint": true}), json!({}))[0].ends_with("[widening]"));
+    assert!(hints(json!({}), json!({"title": "Pay"}))[0].ends_with("[neutral]"));
     assert!(hints(json!(null), json!({"idempotentHint": true}))[0].ends_with("[widening]"));
     assert!(hints(json!({"idempotentHint": true}), json!({}))[0].ends_with("[narrowing]"));
     assert_eq!(verdict(&tool_changes(json!({}), json!({"_meta": {"ui": "x"}}))), (true, false));
