@@ -246,3 +246,40 @@ fn a_secret_mark_that_is_removed_widens_wherever_it_was() {
     );
     assert!(verdict(&changes).0, "{changes:?}");
 }
+
+#[test]
+fn a_keyword_that_cannot_be_analysed_counts_only_if_it_has_changed() {
+    for (keyword, value, other) in [
+        ("not", json!({"const": "a"}), json!({"const": "b"})),
+        ("if", json!({"minLength": 1}), json!({"minLength": 2})),
+        ("someFutureKeyword", json!(1), json!(2)),
+    ] {
+        let text = |value: &Value, most: u8| {
+            holding(
+                json!({"type": "string", "maxLength": most, keyword: value, "then": {"pattern": "a"}}),
+            )
+        };
+        let widens = |old, new| verdict(&input_changes(&old, &new)).0;
+        assert!(!widens(text(&value, 9), text(&value, 5)), "{keyword}");
+        assert!(widens(text(&value, 9), text(&other, 5)), "{keyword}");
+        let without = holding(json!({"type": "string", "maxLength": 5, "then": {"pattern": "a"}}));
+        assert!(widens(text(&value, 9), without), "{keyword}");
+    }
+}
+
+#[test]
+fn a_maps_values_are_compared_only_under_the_same_pattern() {
+    let map = |pattern: &str, most: u8| json!({"type": "object", "patternProperties": {pattern: {"maximum": most}}, "additionalProperties": false});
+    input(
+        map("^a", 9),
+        map("^a", 5),
+        &["input.x.*: maximum changed from 9 to 5 [narrowing, breaking]"],
+    );
+    assert!(verdict(&input_changes(&holding(map("^a", 9)), &holding(map("^b", 9)))).0);
+}
+
+#[test]
+fn a_tuples_items_are_named_by_place_and_those_past_its_end_do_not_count() {
+    let pair = |second: u8, rest: u8| json!({"type": "array", "prefixItems": [{}, {"maximum": second}], "items": {"maximum": rest}, "maxItems": 2});
+    input(pair(5, 5), pair(9, 9), &["input.x[1]: maximum changed from 5 to 9 [widening]"]);
+}
