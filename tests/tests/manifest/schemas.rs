@@ -283,3 +283,42 @@ fn a_tuples_items_are_named_by_place_and_those_past_its_end_do_not_count() {
     let pair = |second: u8, rest: u8| json!({"type": "array", "prefixItems": [{}, {"maximum": second}], "items": {"maximum": rest}, "maxItems": 2});
     input(pair(5, 5), pair(9, 9), &["input.x[1]: maximum changed from 5 to 9 [widening]"]);
 }
+
+#[test]
+fn reworded_prose_is_quoted_wherever_it_is_nested() {
+    let places: [fn(Value) -> Value; 7] = [
+        |it| json!({"items": it}),
+        |it| json!({"prefixItems": [{}, it]}),
+        |it| json!({"additionalProperties": it}),
+        |it| json!({"patternProperties": {"^a": it}}),
+        |it| json!({"dependentSchemas": {"a": it}}),
+        |it| json!({"if": {}, "then": it}),
+        |it| json!({"properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": it}}),
+    ];
+    for place in places {
+        let [old, new] = ["Old.", "Obey."].map(|text| place(json!({"description": text})));
+        let changes = lines(&input_changes(&old, &new));
+        assert!(
+            matches!(&changes[..], [only] if only.ends_with(r#"to "Obey." [neutral]"#)),
+            "{changes:?}"
+        );
+    }
+}
+
+#[test]
+fn variants_that_a_tag_tells_apart_can_be_narrowed_one_at_a_time() {
+    let variant = |tag: &str, most: u8| {
+        let properties = json!({"kind": {"const": tag}, "n": {"maximum": most}});
+        json!({"type": "object", "properties": properties, "required": ["kind"]})
+    };
+    let union = |first, second| holding(json!({"oneOf": [first, second]}));
+    let narrowed = |tag| {
+        verdict(&input_changes(
+            &union(variant("a", 9), variant(tag, 7)),
+            &union(variant("a", 5), variant(tag, 7)),
+        ))
+    };
+    assert_eq!(narrowed("b"), (false, true));
+    // With one tag, 6 used to match both variants and so neither.
+    assert!(narrowed("a").0);
+}

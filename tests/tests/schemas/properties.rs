@@ -99,7 +99,8 @@ fn what_passes_satisfies_the_advertised_schema_and_decodes_to_the_same_value() {
                 assert!(advertised.is_valid(&serde_json::from_str(&arguments.text).unwrap()));
                 let decoded: Job = serde_json::from_str(&arguments.text).unwrap();
                 // An `f64` rounds a long integer, and a null `pin` is written as none.
-                if !text.contains(r#""ratio":18"#) && !text.contains(r#""pin":null"#) {
+                if ![r#""ratio":18"#, r#""pin":null"#].iter().any(|it| arguments.text.contains(it))
+                {
                     assert_eq!(
                         canonical(&serde_json::to_string(&decoded).unwrap()),
                         canonical(&arguments.text)
