@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use capability_runtime::approval::{ApprovalId, Status};
-use capability_runtime::call::{CallError, Invocation, Reply, Waiting};
+use capability_runtime::approval::{ApprovalError, ApprovalId, Status};
+use capability_runtime::call::{CallError, Code, Failure, Invocation, Reply, Stage, Waiting};
 use capability_runtime::{Actor, ActorKind, Gate, log};
 use rmcp::model::{ClientResult, ElicitRequest, ServerRequest};
 use rmcp::service::RequestHandle;
@@ -59,7 +59,15 @@ impl Call<'_> {
     /// do when a response is lost, or anything but a yes to a question that has lapsed.
     async fn too_late(&self, about: &ApprovalId, said: Said) -> Option<Reply> {
         let Tools { confirmations, gateway, .. } = self.tools;
-        let approval = confirmations.get(self.actor, about).await.ok()?;
+        let approval = match confirmations.get(self.actor, about).await {
+            // The answer may be one of those, and nothing can tell.
+            Err(ApprovalError::Store(error)) => {
+                log::error(format_args!("approval {about} could not be read: {error}"));
+                let message = "The user's answer could not be checked. Send it again later.";
+                return Some(Err(Failure::new(Code::Unavailable, Stage::Record, message).into()));
+            }
+            found => found.ok()?,
+        };
         let has_run = approval.status == Status::Used && approval.delivered;
         let has_lapsed = matches!(approval.status, Status::Expired | Status::Void)
             || gateway

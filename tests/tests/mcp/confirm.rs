@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use capability_runtime::approval::{ApprovalId, Status};
-use capability_runtime::{Actor, Verdict};
+use capability_runtime::{Actor, Store, Verdict};
 use capability_tests::mcp::governance;
 use serde_json::{Value, json};
+use sqlx::{Connection as _, SqliteConnection};
 use tokio::io::AsyncWriteExt as _;
 
 use crate::wire::*;
@@ -161,6 +162,44 @@ async fn a_no_runs_nothing_even_if_the_question_has_lapsed_and_the_gate_has_gone
     let declined = client.ask(answering(pay(), &asked, json!({"action": "decline"}))).await;
     assert_eq!(said(&declined)["code"], "APPROVAL_INVALID");
     assert!(app.books.history().is_empty());
+}
+
+#[tokio::test]
+async fn a_no_runs_nothing_if_the_store_cannot_say_what_became_of_the_question() {
+    static IS_WARY: AtomicBool = AtomicBool::new(true);
+    let governance = governance()
+        .policy("wary", |_| {
+            if IS_WARY.load(Ordering::SeqCst) {
+                Verdict::confirm("Unusual.")
+            } else {
+                Verdict::Allow
+            }
+        })
+        .confirm_expiry(Duration::from_millis(1));
+    let folder = tempfile::tempdir().unwrap();
+    let url = format!("sqlite://{}", folder.path().join("store.db").display());
+    let app = App::stored(governance, Store::open(&url).await.unwrap());
+    let mut client = Pipe::silent(app.server(), MODERN, forms());
+    // SQLite answers in real time, so silence does not mean that the server is done.
+    let mut ask = async |message| {
+        client.send(message).await;
+        loop {
+            if let Some(heard) = client.hear().await.pop() {
+                break heard;
+            }
+        }
+    };
+    let pay = || call("pay", json!({"reference": "r"}));
+    let asked = ask(pay()).await;
+    IS_WARY.store(false, Ordering::SeqCst);
+    tokio::time::sleep(Duration::from_millis(2)).await;
+    let mut backdoor = SqliteConnection::connect(&url).await.unwrap();
+    let spoil = "UPDATE capability_approvals SET whole = x'00', erased = x'00'";
+    assert_eq!(sqlx::raw_sql(spoil).execute(&mut backdoor).await.unwrap().rows_affected(), 1);
+
+    let declined = ask(answering(pay(), &asked, json!({"action": "decline"}))).await;
+    assert!(app.books.history().is_empty());
+    assert_eq!(said(&declined)["code"], "UNAVAILABLE");
 }
 
 #[tokio::test(start_paused = true)]

@@ -35,10 +35,14 @@ impl App {
     }
 
     pub fn governed(governance: Governance) -> Self {
+        Self::stored(governance, Store::memory())
+    }
+
+    pub fn stored(governance: Governance, store: Store) -> Self {
         let books = State::new(Books::default());
         let runtime = Runtime::builder(governance)
             .shared_state(books.clone())
-            .store(Store::memory())
+            .store(store)
             .approval_link(|id| format!("https://ledger.example/approvals/{id}"));
         Self { runtime: runtime.build().unwrap(), books }
     }
