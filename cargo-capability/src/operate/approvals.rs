@@ -80,7 +80,7 @@ impl Command {
                 let (status, after) = (Some(status).filter(|_| !all), after.map(Into::into));
                 // A mistyped id would give an empty page.
                 if let Some(id) = &after {
-                    store.operator().approval(id).await?;
+                    operator.approval(id).await?;
                 }
                 let query =
                     ApprovalQuery { status, requester, gate: None, after, limit: limit.into() };
