@@ -152,6 +152,12 @@ async fn pay(books: State<Books>, reference: String) -> Sum {
     Sum { sum: 5 }
 }
 
+/// Post a notice once, and give its text.
+#[capability(side_effect = "write", risk = "low", expose(mcp), idempotency_key = "reference")]
+async fn post_notice(reference: String, text: String) -> String {
+    format!("# {reference}\n\n{text}")
+}
+
 #[derive(Deserialize, JsonSchema)]
 struct WriteOff {
     id: u32,

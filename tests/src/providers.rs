@@ -99,6 +99,7 @@ fn call(provider: Provider, Ask { id, name, .. }: &Ask, arguments: &str) -> Valu
 pub struct Told {
     /// Empty if the call had none.
     pub id: String,
+    /// Text that is not JSON is a string.
     pub json: Value,
     /// The texts that follow the JSON.
     pub notes: Vec<String>,
@@ -112,7 +113,8 @@ pub fn results(provider: Provider, messages: &[Value]) -> Vec<Told> {
             .as_array()
             .map_or(vec![content], |all| all.iter().map(|it| &it["text"]).collect());
         let mut texts = blocks.into_iter().filter_map(Value::as_str).map(str::to_owned);
-        let json = serde_json::from_str(&texts.next().unwrap()).unwrap();
+        let first = texts.next().unwrap();
+        let json = serde_json::from_str(&first).unwrap_or_else(|_| first.into());
         Told { id: id.as_str().unwrap().to_owned(), json, notes: texts.collect() }
     };
     let flagged = |told: Told, is_error: bool| {

@@ -90,7 +90,7 @@ test("instances share one tool, and are told apart by their labels", async (t) =
   });
   const labels = (await agent.call("views.on_screen")).flatMap(({ instance }) => instance ?? []);
   assert.deepEqual(labels, ["left", "right"]);
-  assert.equal(await agent.call("view_note_text", { instance: "right" }), '"right"');
+  assert.equal(await agent.text("view_note_text", { instance: "right" }), '"right"');
   await page.evaluate(() => window.app.notes[1].unmount());
   await agent.call("views.on_screen");
   assert.match((await agent.call("view_note_text", { instance: "right" })).message, /only \["left"\]/);
@@ -100,6 +100,16 @@ test("the server's note on a result reaches the agent", async (t) => {
   const { page, agent } = await open(t);
   await page.route("**/tools/echo", (route) => route.fulfill({ body: "8", headers: { "capability-note": "Edited." } }));
   assert.deepEqual(await agent.call("echo", { number: 7 }), { output: 8, note: "Edited." });
+});
+
+test("a string reaches the agent as the text itself, and a note follows it", async (t) => {
+  const { page, agent } = await open(t);
+  const markdown = '# May\n\n- "a"\tC:\\é';
+  const body = JSON.stringify(markdown);
+  await page.route("**/tools/echo", (route) => route.fulfill({ body }));
+  assert.equal(await agent.text("echo", { number: 7 }), markdown);
+  await page.route("**/tools/echo", (route) => route.fulfill({ body, headers: { "capability-note": "Replayed." } }));
+  assert.equal(await agent.text("echo", { number: 7 }), `${markdown}\n\nReplayed.`);
 });
 
 test("a big integer keeps every digit, and one that the browser has rounded is refused", async (t) => {

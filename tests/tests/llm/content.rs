@@ -94,3 +94,30 @@ async fn a_result_that_gemini_would_round_or_resolve_goes_as_text() {
         assert_eq!(told[0].json, output);
     }
 }
+
+/// What each provider is sent for an output of `value`.
+async fn sent_for(value: &str) -> [Value; 4] {
+    let (bank, call) = (Bank::new(), [ask("a", "mirror", json!({ "value": value }))]);
+    let sent = async |provider, path| {
+        bank.turn(provider, 0, &call).await.messages()[0].pointer(path).unwrap().clone()
+    };
+    [
+        sent(Provider::OpenAiChat, "/content").await,
+        sent(Provider::OpenAiResponses, "/output").await,
+        sent(Provider::Anthropic, "/content/0/content").await,
+        sent(Provider::Gemini, "/parts/0/functionResponse/response/output").await,
+    ]
+}
+
+#[tokio::test]
+async fn a_string_reaches_the_model_as_the_text_itself_even_if_it_reads_as_json() {
+    for text in ["# May\n\n- \"a\"\tC:\\é", "12.50", r#"{"a": 1}"#, r#""quoted""#] {
+        assert_eq!(sent_for(text).await, [text; 4]);
+    }
+}
+
+#[tokio::test]
+async fn a_blank_string_keeps_its_quotes_where_it_would_be_an_empty_block() {
+    assert_eq!(sent_for("").await, [r#""""#, r#""""#, r#""""#, ""]);
+    assert_eq!(sent_for("\n").await, [r#""\n""#, r#""\n""#, r#""\n""#, "\n"]);
+}

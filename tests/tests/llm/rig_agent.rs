@@ -60,7 +60,7 @@ async fn a_rig_agent_completes_a_gated_call() {
 }
 
 #[tokio::test]
-async fn rig_tools_follow_the_actor_and_carry_images_and_errors() {
+async fn rig_tools_follow_the_actor_and_carry_text_images_and_errors() {
     let tools = Bank::new().toolbox.conversation(Actor::user("bob"), "chat").rig_tools(MODEL);
     let tool = |name: &str| tools.iter().find(|tool| tool.name().as_str() == name);
     assert!(tool("send").is_none());
@@ -70,6 +70,8 @@ async fn rig_tools_follow_the_actor_and_carry_images_and_errors() {
         statement.as_content(),
         [ToolResultContent::Text(_), _, ToolResultContent::Image(_), ..]
     ));
+    let text = tool("mirror").unwrap().execute(json!({ "value": "# May\n\"a\"" })).await.unwrap();
+    assert_eq!(text.as_text(), Some("# May\n\"a\""));
     let refused = tool("deposit").unwrap().execute(json!({ "cents": -1 })).await.unwrap_err();
     let read: Value = serde_json::from_str(refused.model_output().as_text().unwrap()).unwrap();
     assert_eq!(

@@ -29,6 +29,31 @@ async fn a_success_is_structured_content_and_the_same_json_as_text() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_string_is_its_own_text_block_in_each_era_on_each_route_and_when_replayed() {
+    let text = "- \"a\"\tC:\\é\r\n";
+    let notice = call("post_notice", json!({"reference": "May", "text": text}));
+    let markdown = json!(format!("# May\n\n{text}"));
+    for (version, lane) in [(MODERN, true), (MODERN, false), (LEGACY, true), (LEGACY, false)] {
+        let app = App::new();
+        let server = || if lane { app.server() } else { app.server().without_fast_lane() };
+        let mut client = Pipe::open(server(), version, json!({})).await;
+        let first = client.ask(notice.clone()).await;
+        let http = server().without_sessions().http(URL, identity()).unwrap();
+        let again =
+            if version == MODERN { Post::new(notice.clone()) } else { Post::legacy(&notice) };
+        let again = again.to(&http).await.json().await;
+
+        assert_eq!(again["result"]["_meta"]["capability/replayed"], true);
+        let wrapped = json!({"result": markdown});
+        for result in [&first["result"], &again["result"]] {
+            assert_eq!(result["content"][0], json!({"type": "text", "text": markdown}));
+            let structured = if version == MODERN { &markdown } else { &wrapped };
+            assert_eq!(&result["structuredContent"], structured);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_refusal_is_an_error_result_with_no_structured_content() {
     let response =
         client(&App::new(), MODERN).await.ask(call("add", json!({"a": 2, "b": true}))).await;

@@ -33,7 +33,7 @@ async fn another_actors_session_looks_like_none() {
         assert!(method == "DELETE" || stolen.status == 404);
     }
     let whoami = within(&session, &call("whoami", json!({}))).to(&http).await.json().await;
-    assert_eq!(said(&whoami), json!({"result": "user ada"}));
+    assert_eq!(said(&whoami), "user ada");
 }
 
 #[tokio::test(start_paused = true)]

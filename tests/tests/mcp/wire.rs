@@ -108,10 +108,11 @@ pub fn with_progress(mut request: Value) -> Value {
     request
 }
 
-/// The JSON in a result's first text block.
+/// A result's first text block, as the JSON that it holds or else as a string.
 pub fn said(response: &Value) -> Value {
     let text = response["result"]["content"][0]["text"].as_str();
-    serde_json::from_str(text.unwrap_or_else(|| panic!("no text in {response}"))).unwrap()
+    let text = text.unwrap_or_else(|| panic!("no text in {response}"));
+    serde_json::from_str(text).unwrap_or_else(|_| text.into())
 }
 
 pub fn names(response: &Value) -> Vec<&str> {

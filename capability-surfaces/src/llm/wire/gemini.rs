@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::part::PDF;
+use super::part::{PDF, extras, json_of};
 use super::{
     Answer, Ending, Members, Part, Response, ToolCall, inline, list, name_in, only, optional_list,
-    parts,
 };
 use crate::llm::projection::EXACT;
 
@@ -51,7 +50,7 @@ pub(super) fn message(answers: &[Answer]) -> Value {
 
 fn result(answer: &Answer) -> Value {
     let (mut texts, mut media) = (Vec::new(), Vec::new());
-    for part in parts(&answer.reply) {
+    for part in extras(&answer.reply) {
         match part {
             Part::Text(text) => texts.push(text),
             Part::Media(it) if MEDIA.contains(&&*it.mime_type) => {
@@ -61,16 +60,11 @@ fn result(answer: &Answer) -> Value {
             Part::Media(it) => texts.push(it.left_out()),
         }
     }
-    let mut texts = texts.into_iter();
-    let json = texts.next().unwrap_or_default();
+    let json = json_of(&answer.reply);
     let value =
-        serde_json::from_str(&json).ok().filter(arrives_intact).unwrap_or(Value::String(json));
+        serde_json::from_str(&json).ok().filter(arrives_intact).unwrap_or_else(|| json.into());
     // Gemini reads `output` as the whole of a result, so the notes go inside it.
-    let value = if texts.len() == 0 {
-        value
-    } else {
-        json!({ "result": value, "notes": texts.collect::<Value>() })
-    };
+    let value = if texts.is_empty() { value } else { json!({ "result": value, "notes": texts }) };
 
     let mut result = json!({ "name": answer.name });
     result["response"][if answer.reply.is_ok() { "output" } else { "error" }] = value;

@@ -1,5 +1,7 @@
 //! A result as text and media, before it takes a provider's form.
 
+use std::borrow::Cow;
+
 use capability_runtime::{Content, Reply};
 use serde_json::Value;
 
@@ -30,15 +32,26 @@ impl Media {
     }
 }
 
-/// The JSON that every surface sends, and then whatever goes with it.
+/// The output or the error as text, and then whatever goes with it.
 pub(in crate::llm) fn parts(reply: &Reply) -> Vec<Part> {
-    let success = match reply {
-        Ok(success) => success,
-        Err(error) => return vec![Part::Text(error.to_json())],
-    };
-    let marks = success.notes().map(|note| Part::Text(note.to_owned()));
-    let content = success.content.iter().filter_map(part);
-    std::iter::once(Part::Text(success.json.clone())).chain(content).chain(marks).collect()
+    let json = json_of(reply);
+    let text = json.starts_with('"').then(|| serde_json::from_str::<String>(&json).ok()).flatten();
+    // A blank string keeps its quotes, since Anthropic refuses a block with no text in it.
+    let first = text.filter(|text| !text.trim().is_empty()).unwrap_or_else(|| json.into_owned());
+    std::iter::once(Part::Text(first)).chain(extras(reply)).collect()
+}
+
+/// The JSON that every surface sends.
+pub(super) fn json_of(reply: &Reply) -> Cow<'_, str> {
+    reply.as_ref().map_or_else(|error| error.to_json().into(), |success| (&success.json).into())
+}
+
+/// The content and notes that follow an output.
+pub(super) fn extras(reply: &Reply) -> impl Iterator<Item = Part> {
+    reply.iter().flat_map(|success| {
+        let notes = success.notes().map(|note| Part::Text(note.to_owned()));
+        success.content.iter().filter_map(part).chain(notes)
+    })
 }
 
 fn part(content: &Content) -> Option<Part> {

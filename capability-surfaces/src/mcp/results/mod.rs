@@ -29,6 +29,8 @@ pub(super) enum Answer {
 pub(super) struct Complete {
     reply: Reply,
     era: Era,
+    /// Whether the tool's output schema was listed inside an object.
+    wrapped: bool,
 }
 
 impl Answer {
@@ -38,9 +40,6 @@ impl Answer {
                 // A `RawValue` in an output keeps its line breaks, and one would end the message early.
                 if memchr::memchr2(b'\n', b'\r', json.as_bytes()).is_some() {
                     *json = json.replace(['\n', '\r'], " ");
-                }
-                if wrapped {
-                    *json = format!(r#"{{"{WRAPPER}":{json}}}"#);
                 }
             }
             Err(error @ CallError::Failed(_)) if error.code() == Some(Code::NotFound) => {
@@ -52,7 +51,7 @@ impl Answer {
             }
             Err(_) => {}
         }
-        Self::Complete(Complete { reply, era })
+        Self::Complete(Complete { reply, era, wrapped })
     }
 
     pub(super) fn asking(request: ElicitRequest, about: &ApprovalId) -> Self {
@@ -95,7 +94,7 @@ impl Complete {
             Era::Legacy => br#"{"content":[{"type":"text","text":"#,
         });
         match &self.reply {
-            Ok(success) => write_success(success, out),
+            Ok(success) => write_success(success, self.wrapped, out),
             Err(error) => {
                 write_json(out, &error.to_json());
                 out.extend_from_slice(br#"}],"isError":true}"#);
@@ -128,8 +127,15 @@ impl Complete {
     }
 }
 
-fn write_success(success: &Success, out: &mut Vec<u8>) {
-    json_escape_simd::escape_into(&success.json, out);
+fn write_success(success: &Success, wrapped: bool, out: &mut Vec<u8>) {
+    let wrapper = wrapped.then(|| format!(r#"{{"{WRAPPER}":{}}}"#, success.json));
+    let structured = wrapper.as_ref().unwrap_or(&success.json);
+    if success.json.starts_with('"') {
+        // The model reads a string as the text that it is, and its JSON is already the block's `text`.
+        out.extend_from_slice(success.json.as_bytes());
+    } else {
+        json_escape_simd::escape_into(structured, out);
+    }
     out.push(b'}');
     // A model reads the content, and a program reads `_meta`, so both are told.
     for note in success.notes() {
@@ -141,7 +147,7 @@ fn write_success(success: &Success, out: &mut Vec<u8>) {
         write_json(out, block);
     }
     out.extend_from_slice(br#"],"structuredContent":"#);
-    out.extend_from_slice(success.json.as_bytes());
+    out.extend_from_slice(structured.as_bytes());
     if success.edited || success.replayed {
         out.extend_from_slice(br#","_meta":"#);
         let (edited, replayed) = (success.edited, success.replayed);

@@ -10,8 +10,12 @@ const failure = (code, stage, retry, message) => ({
   text: JSON.stringify({ status: "error", code, stage, message, retry }),
 });
 
-/** A result for the browser to serialize. It would send a bare string unquoted. @param {string} text */
-const value = (text) => (/^[[{]/.test(text) ? read(text, raw) : raw(text));
+/** A result for the browser to serialize. It gives a string to the agent as it is. @param {string} text */
+const value = (text) => (/^[[{"]/.test(text) ? read(text, raw) : raw(text));
+
+/** An output's JSON, with what the agent must be told about it. @type {(text: string, note: string) => string} */
+const noted = (text, note) =>
+  text.startsWith('"') ? JSON.stringify(`${JSON.parse(text)}\n\n${note}`) : `{"output":${text},"note":${JSON.stringify(note)}}`;
 
 /** @type {(input: unknown) => boolean} */
 const holdsRounded = (input) =>
@@ -54,7 +58,7 @@ export function offerTools(connection, scope) {
     // A proxy's own page says nothing of what became of the call.
     if (!JSON.parse(text)?.stage && !response.ok) throw new Error(`${url} answered ${response.status}`);
     const note = response.headers.get("capability-note");
-    return { status: response.status, text: note ? `{"output":${text},"note":${JSON.stringify(note)}}` : text };
+    return { status: response.status, text: note ? noted(text, note) : text };
   }
 
   function relist() {
