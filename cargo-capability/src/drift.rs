@@ -8,8 +8,10 @@ use anyhow::{Result, anyhow, bail, ensure};
 use capability_runtime::manifest::{Change, Class, Listing, Manifest};
 use serde_json::json;
 
-use crate::output::{self, Format, RED, Table, YELLOW, count};
+use crate::output::{self, Format, RED, Remark, Table, YELLOW, count};
 use crate::project::{self, Build, shown};
+
+const HEADINGS: [&str; 3] = ["Class", "Capability", "Change"];
 
 /// Which changes make the command exit 1.
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -170,6 +172,20 @@ fn policy_note(manifest: &Manifest) -> &'static str {
     }
 }
 
+/// Sorts first what a reviewer can least afford to miss: what widens, and then what breaks. Among those, a change
+/// to who must agree comes before a new way in, that before any other term, and a schema's details come last.
+fn urgency(change: &Change) -> impl Ord + use<> {
+    let depth = match change.path.split(['.', '[']).next().unwrap_or_default() {
+        "gates" | "approval" | "ungated" | "reviewers" | "trust_remote_confirmation" => 0,
+        "policies" | "budgets" | "hash" => 1,
+        "capability" | "tool" | "view" | "expose" | "side_effect" | "risk" | "outside" => 2,
+        "input" | "output" => 4,
+        _ => 3,
+    };
+    let widens = change.class == Class::Widening;
+    (!widens, !(widens || change.breaking), change.class, depth)
+}
+
 pub fn report(
     changes: &[Change],
     gate: &Threshold,
@@ -187,24 +203,18 @@ pub fn report(
     match format {
         Format::Json => output::print_json(&json!({"changes": changes}))?,
         Format::Github => {
+            ordered.sort_by_key(|change| urgency(change));
+            let remarks = ordered.into_iter().map(|change| Remark {
+                fails: gate.fails(change),
+                kind: kind(change),
+                subject: subject(change),
+                message: change.message.clone(),
+            });
             let file = project::in_repository(file);
-            let annotate = |change: &&Change| {
-                let level = if gate.fails(change) { "error" } else { "notice" };
-                output::annotation(
-                    level,
-                    &file,
-                    &format!("{}: {}", subject(change), kind(change)),
-                    &change.message,
-                )
-            };
-            output::print(&output::paragraphs(
-                ordered.iter().map(annotate).collect(),
-                closing,
-                format,
-            ))?;
+            output::report_to_github(HEADINGS, remarks.collect(), &file, closing)?;
         }
         Format::Human | Format::Markdown => {
-            let mut table = Table::new(["Class", "Capability", "Change"]);
+            let mut table = Table::new(HEADINGS);
             for change in ordered {
                 let style = match (change.class, change.breaking) {
                     (Class::Widening, _) => RED,

@@ -13,7 +13,7 @@ use capability_runtime::manifest::Listing;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::output::{self, Format, Table, YELLOW, count};
+use crate::output::{self, Format, Remark, Table, YELLOW, count};
 use crate::project::{self, Build};
 use allow::Allowance;
 use definition::Definition;
@@ -90,29 +90,23 @@ impl Lint {
         }
         let subject =
             |finding: &Finding| finding.capability.clone().unwrap_or_else(|| "(catalogue)".into());
+        let headings = ["Rule", "Capability", "Finding"];
         match format {
             Format::Json => output::print_json(
                 &json!({"findings": findings, "allowed": allowed, "unused_allowances": unused}),
             )?,
             Format::Github => {
+                let remarks = findings.iter().map(|finding| Remark {
+                    fails: !finding.rule.only_suggests(),
+                    kind: finding.rule.to_string(),
+                    subject: subject(finding),
+                    message: finding.message.clone(),
+                });
                 let file = project::in_repository(&file);
-                let annotate = |finding: &Finding| {
-                    let level = if finding.rule.only_suggests() { "notice" } else { "error" };
-                    output::annotation(
-                        level,
-                        &file,
-                        &format!("{}: {}", subject(finding), finding.rule),
-                        &finding.message,
-                    )
-                };
-                output::print(&output::paragraphs(
-                    findings.iter().map(annotate).collect(),
-                    &closing,
-                    format,
-                ))?;
+                output::report_to_github(headings, remarks.collect(), &file, &closing)?;
             }
             Format::Human | Format::Markdown => {
-                let mut table = Table::new(["Rule", "Capability", "Finding"]);
+                let mut table = Table::new(headings);
                 for finding in &findings {
                     table.styled_row(
                         YELLOW,

@@ -2,6 +2,7 @@
 
 mod escape;
 mod file;
+mod github;
 mod table;
 
 use std::io::{self, Write};
@@ -9,8 +10,9 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
-pub use escape::{annotation, markdown, printable};
+pub use escape::{markdown, printable};
 pub use file::write_atomically;
+pub use github::{Remark, report_to_github};
 pub use table::Table;
 
 /// Headings and names.
@@ -30,7 +32,7 @@ pub enum Format {
     Json,
     /// Markdown, for a pull request.
     Markdown,
-    /// Annotations, for GitHub Actions.
+    /// Annotations and a step summary, for GitHub Actions.
     Github,
 }
 

@@ -104,6 +104,7 @@ impl Folder {
             )
             .env_remove("CLICOLOR_FORCE")
             .env_remove("GITHUB_WORKSPACE")
+            .env("GITHUB_STEP_SUMMARY", self.path("summary.md"))
             .output()
             .unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();

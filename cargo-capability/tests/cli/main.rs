@@ -5,6 +5,7 @@
 mod building;
 mod drift;
 mod fixture;
+mod github;
 mod init;
 mod lint;
 mod pin;
