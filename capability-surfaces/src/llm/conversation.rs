@@ -21,7 +21,7 @@ const READS_AT_ONCE: usize = 8;
 
 /// Stands in for arguments that were cut short, so that the call path refuses and records the call
 /// at `parse`, after it has decided whether the tool exists for this actor.
-const UNFINISHED: &str = "{";
+pub(super) const UNFINISHED: &str = "{";
 
 /// A model working for one actor. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -149,7 +149,7 @@ impl Conversation {
     }
 
     /// The contract that a call of `name` would meet, if the actor may reach it.
-    fn contract(&self, name: &str) -> Option<&Contract> {
+    pub(super) fn contract(&self, name: &str) -> Option<&Contract> {
         let gateway = self.toolbox.gateway();
         gateway.contract(name).or_else(|| gateway.view_tool(name))
     }
@@ -217,15 +217,8 @@ impl Conversation {
         if let Some(key) = &step.key {
             invocation = invocation.idempotency_key(key);
         }
-        let mut reply = self.send(model, invocation).await;
-        if let Err(CallError::Failed(failure)) = &mut reply
-            && step.call.is_cut_short
-            && failure.stage == Stage::Parse
-        {
-            "Your response ended before this call was complete, or the provider stopped it, so it did not run."
-                .clone_into(&mut failure.message);
-        }
-        reply
+        let reply = self.send(model, invocation).await;
+        if step.call.is_cut_short { as_cut_short(reply) } else { reply }
     }
 
     fn arguments<'a>(&self, provider: Provider, step: &Step<'a>) -> Cow<'a, str> {
@@ -240,6 +233,17 @@ impl Conversation {
             contract.and_then(|it| self.toolbox.definition(provider, it).inverse()?.apply(sent));
         inverted.map_or(sent.into(), Cow::Owned)
     }
+}
+
+/// The answer to [`UNFINISHED`] arguments, with their real fault in place of the parser's complaint.
+pub(super) fn as_cut_short(mut reply: Reply) -> Reply {
+    if let Err(CallError::Failed(failure)) = &mut reply
+        && failure.stage == Stage::Parse
+    {
+        "Your response ended before this call was complete, or the provider stopped it, so it did not run."
+            .clone_into(&mut failure.message);
+    }
+    reply
 }
 
 /// Whether a call was refused for the number running beside it. A refusal over a rate says how long to wait.

@@ -3,26 +3,47 @@
 use std::sync::Arc;
 
 use capability_runtime::{Contract, Invocation, Reply};
+use rig::AgentBuilder;
+use rig::agent::{
+    AgentHook, DispatchAction, DispatchEvent, HookContext, ModelTurnAction, ModelTurnFinished,
+    WithBuilderTools,
+};
+use rig::completion::FinishReason;
 use rig::message::{
-    DocumentSourceKind, Image, ImageMediaType, MimeType as _, ToolName, ToolResultContent,
+    AssistantContent, CallId, DocumentSourceKind, Image, ImageMediaType, MimeType as _, ToolName,
+    ToolResultContent,
 };
 use rig::tool::{DynamicTool, ToolErrorKind, ToolExecutionError, ToolOutput};
 
-use super::wire::{Part, parts};
+use super::conversation::{UNFINISHED, as_cut_short};
+use super::wire::{Part, json_of, parts};
 use super::{Conversation, projection};
 
 impl Conversation {
-    /// The tools for `AgentBuilder::dynamic_tools`. The audit records `model` as each call's selector.
+    /// Gives an agent this conversation's tools, and keeps it from running a call that its model did not finish.
+    /// The audit records `model` as each call's selector.
     ///
     /// rig runs the loop and gives a tool no call id, so a repeated call is a new one. A gated call answers
     /// `approval_required`, and runs when the model repeats it after the person has decided.
+    pub fn rig_agent(
+        &self,
+        agent: AgentBuilder,
+        model: impl Into<Arc<str>>,
+    ) -> AgentBuilder<WithBuilderTools> {
+        let model = model.into();
+        let tools = self.rig_tools(Arc::clone(&model));
+        agent.add_hook(RefuseCutCalls { conversation: self.clone(), model }).dynamic_tools(tools)
+    }
+
+    /// The tools alone, for a loop of your own. A tool cannot see how its model's response ended, so that loop
+    /// must not run the call that a response ended in. [`rig_agent`](Self::rig_agent) sees to that.
     pub fn rig_tools(&self, model: impl Into<Arc<str>>) -> Vec<DynamicTool> {
         let model = model.into();
         self.listed().into_iter().filter_map(|contract| self.rig_tool(contract, &model)).collect()
     }
 
     fn rig_tool(&self, contract: &Contract, model: &Arc<str>) -> Option<DynamicTool> {
-        let mut schema = projection::plain(contract.input().stable());
+        let mut schema = projection::portable(contract.input().stable());
         schema.sort_all_objects();
         let caller = Arc::new((self.clone(), contract.tool_name().to_owned(), Arc::clone(model)));
         // rig refuses only an empty name, which no contract has.
@@ -36,6 +57,47 @@ impl Conversation {
                 output(&conversation.send(Some(model), invocation).await)
             })
         }))
+    }
+}
+
+/// rig fails a response that was filtered or has no finish reason. At a token limit it runs the last call if the
+/// arguments parse, and it reads none at all as `{}`.
+struct RefuseCutCalls {
+    conversation: Conversation,
+    model: Arc<str>,
+}
+
+/// The call that a run's latest response ended in, if the model did not stop by itself.
+#[derive(Clone)]
+struct CutCall(Option<CallId>);
+
+impl AgentHook for RefuseCutCalls {
+    async fn on_model_turn_finished(
+        &self,
+        context: &HookContext,
+        turn: ModelTurnFinished<'_>,
+    ) -> ModelTurnAction {
+        let is_cut = matches!(turn.finish_reason, Some(FinishReason::Length) | None);
+        let last = turn.content.iter().rev().find_map(|part| match part {
+            AssistantContent::ToolCall(call) => Some(call.id.clone()),
+            _ => None,
+        });
+        context.scratchpad().insert(CutCall(last.filter(|_| is_cut)));
+        ModelTurnAction::Continue
+    }
+
+    async fn on_dispatch(&self, context: &HookContext, event: DispatchEvent<'_>) -> DispatchAction {
+        let Self { conversation, model } = self;
+        if let Some(CutCall(Some(cut))) = context.scratchpad().get()
+            && event.call_id == Some(&cut)
+            && let Some(name) = event.tool_name()
+            && conversation.contract(name).is_some()
+        {
+            let invocation = Invocation::new(conversation.actor.clone(), name, UNFINISHED);
+            let refusal = as_cut_short(conversation.send(Some(model), invocation).await);
+            return DispatchAction::skip(json_of(&refusal));
+        }
+        DispatchAction::Proceed
     }
 }
 

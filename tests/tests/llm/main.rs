@@ -6,6 +6,7 @@ mod bank;
 mod content;
 mod definitions;
 mod fuzz;
+mod outside;
 mod rig_agent;
 mod sdks;
 mod shapes;

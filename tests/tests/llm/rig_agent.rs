@@ -2,6 +2,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::routing::post;
 use axum::{Json, Router};
+use capability_runtime::Stage;
 use capability_runtime::prelude::*;
 use capability_surfaces::llm::Provider;
 use capability_tests::providers::{MODEL, ask, offered, response, results};
@@ -12,15 +13,17 @@ use serde_json::{Value, json};
 
 use crate::bank::{Bank, ada, outcomes};
 
-/// A model on loopback that calls `send` when a user speaks, and stops once it has a result.
-async fn serve_model(requests: Arc<Mutex<Vec<Value>>>) -> String {
+/// A model on loopback that gives `first` when a user speaks, and stops once it has a result.
+async fn serve_model(first: String, requests: Arc<Mutex<Vec<Value>>>) -> String {
     let answer = async move |Json(request): Json<Value>| {
         let last = request["messages"].as_array().unwrap().last().unwrap();
         let mut requests = requests.lock().unwrap();
-        let call = ask(&format!("call_{}", requests.len()), "send", r#"{"cents":4}"#);
-        let calls = Vec::from_iter((last["role"] == "user").then_some(call));
+        let body = match last["role"].as_str() {
+            Some("user") => first.replace("call_", &format!("call_{}", requests.len())),
+            _ => response(Provider::OpenAiChat, "r", &[]),
+        };
         requests.push(request);
-        ([("content-type", "application/json")], response(Provider::OpenAiChat, "r", &calls))
+        ([("content-type", "application/json")], body)
     };
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
@@ -31,14 +34,47 @@ async fn serve_model(requests: Arc<Mutex<Vec<Value>>>) -> String {
     url
 }
 
+async fn agent(bank: &Bank, first: String, requests: &Arc<Mutex<Vec<Value>>>) -> rig::Agent {
+    let url = serve_model(first, Arc::clone(requests)).await;
+    let client = OpenAIConfig::new("unused").with_base_url(url).client();
+    bank.chat.rig_agent(AgentBuilder::new(client.chat(MODEL)), MODEL).build()
+}
+
+/// A response that deposits 5 cents, begins another call, and ends for `reason`.
+fn ending_in_a_call(reason: &str) -> String {
+    let calls = [ask("call_a", "deposit", r#"{"cents":5}"#), ask("call_b", "accrue", "")];
+    response(Provider::OpenAiChat, "r", &calls)
+        .replace(r#""finish_reason":"tool_calls""#, &format!(r#""finish_reason":{reason}"#))
+}
+
+#[tokio::test]
+async fn a_rig_agent_refuses_and_records_the_call_that_a_token_limit_cut() {
+    let (bank, requests) = (Bank::new(), Arc::default());
+    let agent = agent(&bank, ending_in_a_call(r#""length""#), &requests).await;
+    agent.prompt("Pay in.").max_turns(3).await.unwrap();
+    assert_eq!(bank.events(), ["deposit 5"]);
+    let last = requests.lock().unwrap().pop().unwrap();
+    let told = results(Provider::OpenAiChat, last["messages"].as_array().unwrap());
+    assert_eq!(outcomes(&told), ["5", "INPUT_INVALID"]);
+    assert!(told[1].json["message"].as_str().unwrap().contains("ended before this call"));
+    let audit = bank.harness.audit().await.unwrap();
+    assert!(audit.iter().any(|it| &*it.capability == "accrue" && it.stage == Some(Stage::Parse)));
+}
+
+#[tokio::test]
+async fn a_rig_agent_runs_nothing_of_a_response_with_no_finish_reason() {
+    let bank = Bank::new();
+    let agent = agent(&bank, ending_in_a_call("null"), &Arc::default()).await;
+    let error = agent.prompt("Pay in.").max_turns(3).await.unwrap_err().to_string();
+    assert!(error.contains("without a finish reason"), "{error}");
+    assert!(bank.events().is_empty());
+}
+
 #[tokio::test]
 async fn a_rig_agent_completes_a_gated_call() {
     let (bank, requests) = (Bank::new(), Arc::default());
-    let client = OpenAIConfig::new("unused")
-        .with_base_url(serve_model(Arc::clone(&requests)).await)
-        .client();
-    let agent =
-        AgentBuilder::new(client.chat(MODEL)).dynamic_tools(bank.chat.rig_tools(MODEL)).build();
+    let send = response(Provider::OpenAiChat, "r", &[ask("call_a", "send", r#"{"cents":4}"#)]);
+    let agent = agent(&bank, send, &requests).await;
 
     let asked = agent.prompt("Send 4 cents.").max_turns(3).await.unwrap();
     assert!(bank.events().is_empty());

@@ -9,7 +9,7 @@ use capability_tests::providers::{ask, offered, response};
 use serde_json::{Value, json};
 
 use crate::bank::Bank;
-use crate::{definitions, shapes};
+use crate::{definitions, outside, shapes};
 
 fn node(script: &str, input: &Value) {
     let mut file = tempfile::NamedTempFile::new().unwrap();
@@ -43,7 +43,9 @@ fn check_strict(contracts: &[&capability_runtime::Contract], at_least: usize) {
 #[ignore = "needs Node"]
 fn the_sdks_own_strict_checks_leave_every_strict_schema_as_it_is() {
     let runtimes = [shapes::runtime(shapes::governance()), Bank::new().harness.runtime().clone()];
-    check_strict(&runtimes.iter().flat_map(Runtime::contracts).collect::<Vec<_>>(), 10);
+    let worded = definitions::contracts(outside::worded_inputs().map(|it| (it, SideEffect::Read)));
+    let contracts = runtimes.iter().flat_map(Runtime::contracts).chain(&worded);
+    check_strict(&contracts.collect::<Vec<_>>(), 12);
 }
 
 #[test]

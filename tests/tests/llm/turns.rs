@@ -56,7 +56,16 @@ async fn arguments_that_stop_half_way_are_refused_and_never_completed() {
 
 #[tokio::test]
 async fn the_call_that_a_response_ended_in_does_not_run_even_if_its_arguments_parse() {
+    let (chat, completed) = (r#""finish_reason":"tool_calls""#, r#""status":"completed","output""#);
     let endings = [
+        (Provider::OpenAiChat, chat, r#""finish_reason":null"#),
+        (Provider::OpenAiChat, chat, r#""finish_reason":"""#),
+        (Provider::OpenAiChat, chat, r#""other":1"#),
+        (Provider::OpenAiChat, chat, r#""finish_reason":"model_length""#),
+        (Provider::OpenAiChat, chat, r#""finish_reason":"abort""#),
+        (Provider::OpenAiResponses, completed, r#""output""#),
+        (Provider::Gemini, r#","finishReason":"STOP""#, ""),
+        (Provider::Gemini, "STOP", "FINISH_REASON_UNSPECIFIED"),
         (Provider::OpenAiChat, r#""finish_reason":"tool_calls""#, r#""finish_reason":"length""#),
         (
             Provider::OpenAiResponses,
@@ -86,6 +95,23 @@ async fn the_call_that_a_response_ended_in_does_not_run_even_if_its_arguments_pa
         assert!(
             audit.iter().any(|it| &*it.capability == "accrue" && it.stage == Some(Stage::Parse))
         );
+    }
+}
+
+#[tokio::test]
+async fn a_call_whose_arguments_never_began_runs_only_if_the_response_ended_by_itself() {
+    let (provider, calls) =
+        (Provider::OpenAiChat, [ask("a", "accrue", ""), ask("b", "accrue", "")]);
+    for (reason, expected) in [
+        ("null", ["INPUT_INVALID"; 2]),
+        (r#""length""#, ["INPUT_INVALID"; 2]),
+        (r#""STOP""#, ["1", "2"]),
+        (r#""eos""#, ["1", "2"]),
+    ] {
+        let body = response(provider, "r", &calls)
+            .replace(r#""finish_reason":"tool_calls""#, &format!(r#""finish_reason":{reason}"#));
+        let turn = Bank::new().chat.answer(provider, 0, &body).await.unwrap();
+        assert_eq!(outcomes(&results(provider, &turn.messages())), expected, "{reason}");
     }
 }
 

@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use super::pattern::is_portable;
+
 /// The largest integer that a provider, which reads numbers as doubles, takes exactly.
 pub(in crate::llm) const EXACT: f64 = 9_007_199_254_740_991.0;
 
@@ -20,10 +22,14 @@ impl Dialect {
     fn takes(self, keyword: &str, value: &Value) -> bool {
         let is_known_format = || FORMATS.iter().any(|format| value == format);
         match (self, keyword) {
-            (_, "type" | "title" | "description" | "enum") => true,
-            (Self::OpenAiStrict | Self::AnthropicStrict, "const") => true,
+            (_, "type" | "title" | "description") | (Self::Gemini, "enum") => true,
+            (Self::OpenAiStrict | Self::AnthropicStrict, "enum" | "const") => {
+                let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+                !values.iter().filter_map(Value::as_str).any(needs_escapes)
+            }
             (Self::OpenAiStrict, "format") => is_known_format(),
-            (Self::OpenAiStrict, "pattern" | "multipleOf") => true,
+            (Self::OpenAiStrict, "pattern") => value.as_str().is_some_and(is_portable),
+            (Self::OpenAiStrict, "multipleOf") => true,
             (Self::OpenAiStrict, "exclusiveMinimum" | "exclusiveMaximum") => true,
             (
                 Self::OpenAiStrict | Self::Gemini,
@@ -47,6 +53,16 @@ impl Dialect {
 /// The same for a union, beside which strict providers take only prose.
 pub(super) fn prose(keywords: Map<String, Value>) -> Map<String, Value> {
     describe(keywords, |keyword, _| matches!(keyword, "title" | "description"))
+}
+
+/// Moves the keywords with these names to the end of the description.
+pub(super) fn into_words(keywords: &mut Map<String, Value>, names: &[&str]) {
+    *keywords = describe(std::mem::take(keywords), |keyword, _| !names.contains(&keyword));
+}
+
+/// Whether JSON writes `text` with a backslash. A strict schema can hold no such name or constant.
+pub(super) fn needs_escapes(text: &str) -> bool {
+    text.contains(|character| matches!(character, '"' | '\\' | ..' '))
 }
 
 fn describe(

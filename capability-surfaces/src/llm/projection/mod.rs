@@ -7,6 +7,8 @@ mod keywords;
 mod limits;
 mod loose;
 mod order;
+mod pattern;
+mod root;
 mod strict;
 #[cfg(test)]
 mod tests;
@@ -18,7 +20,7 @@ pub(super) use keywords::EXACT;
 pub(super) use limits::{Allowance, Size};
 pub(super) use loose::loose;
 #[cfg(feature = "rig")]
-pub(super) use loose::plain;
+pub(super) use loose::portable;
 pub(super) use order::Ordered;
 pub(super) use strict::{Strict, strict};
 

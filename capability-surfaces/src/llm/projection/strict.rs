@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Map, Value, json};
 
 use super::inverse::{Field, Inverse, Shape};
-use super::keywords::{Dialect, constants, prose, type_of, types};
+use super::keywords::{Dialect, constants, needs_escapes, prose, type_of, types};
+use super::root::is_plain_name;
 use super::{Obstacle, Size};
 use crate::llm::Provider;
 
@@ -19,6 +20,12 @@ const PATCH: &str = "the model would have to send null for \"leave it\", which c
                      make the field required, or optional but not nullable";
 const MIXED: &str =
     "a union beside other structure has no strict schema; make the enum a field of its own";
+const DEFAULTED: &str = "the model would have to send null for \"use the default\", and could not \
+                         send null itself; make the field required, or optional but not nullable";
+const ESCAPED: &str =
+    "a strict name has no quote, backslash or control character; rename the field";
+const ODD_NAME: &str = "the name of an argument may have only 64 letters, digits, `_`, `.` and `-`; \
+                        rename it";
 const COMPOUND: &str = "a strict enum holds only strings, numbers, booleans and null";
 
 /// Keywords that shape a value in a way that no strict mode can follow.
@@ -69,6 +76,12 @@ impl Projector<'_> {
         let (mut schema, shape) = self.value(self.root, "")?;
         if schema["type"] != "object" {
             return Err(Obstacle::whole(MIXED));
+        }
+        let mut names = schema["properties"].as_object().into_iter().flat_map(Map::keys);
+        if self.dialect == Dialect::AnthropicStrict
+            && let Some(name) = names.find(|name| !is_plain_name(name))
+        {
+            return Err(Obstacle::at(&format!("/{name}"), ODD_NAME));
         }
         let mut shapes = BTreeMap::from([("#".to_owned(), shape)]);
         let definitions: BTreeMap<_, _> =
@@ -197,12 +210,18 @@ impl Projector<'_> {
         let (mut properties, mut required, mut fields) = (Map::new(), Vec::new(), BTreeMap::new());
         for (name, property) in sorted {
             let path = format!("{path}/{name}");
+            if needs_escapes(name) {
+                return Err(Obstacle::at(&path, ESCAPED));
+            }
             let (mut schema, shape) = self.value(property, &path)?;
             let is_required = declared.contains(name.as_str());
             // OpenAI requires every property, so there null stands for one that is left out.
             let null_is_absent = !is_required && self.dialect == Dialect::OpenAiStrict;
             match null_is_absent.then(|| self.accepts_null(property, &mut Vec::new())) {
                 Some(true) if self.has_effect => return Err(Obstacle::at(&path, PATCH)),
+                Some(true) if !property["default"].is_null() => {
+                    return Err(Obstacle::at(&path, DEFAULTED));
+                }
                 Some(false) => schema = nullable(schema),
                 Some(true) | None => {}
             }

@@ -41,7 +41,7 @@ fn scalar() -> impl Strategy<Value = Sample> {
 
 fn object(field: impl Strategy<Value = Sample>) -> impl Strategy<Value = Sample> {
     let presence = select(vec![Presence::Required, Presence::Given, Presence::LeftOut]);
-    let names = select(vec!["a", "b", "properties", "é\"/"]);
+    let names = select(vec!["a", "b", "properties", "é/"]);
     prop::collection::btree_map(names, (field, presence), 0..4).prop_map(|fields| {
         let (mut properties, mut value, mut written) = (json!({}), json!({}), json!({}));
         let mut required = Vec::new();

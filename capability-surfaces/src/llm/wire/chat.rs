@@ -20,26 +20,25 @@ pub(super) fn response<'a>(body: &Members<'a>) -> Result<Response<'a>, String> {
         .get("message")
         .ok_or("it has no `message`; gather a stream into one response first")?;
     let sent = optional_list(&Members::of(message), "tool_calls")?;
-    // Compatible servers have words of their own for an ordinary stop.
-    let ending = match choice.string("finish_reason").as_deref() {
-        Some("length") => Ending::Truncated,
-        Some("content_filter" | "error") => Ending::Disowned,
-        _ => Ending::Whole,
+    // Compatible servers have words of their own. One that is not known here may be for a broken stream.
+    let reason = choice.string("finish_reason").unwrap_or_default().to_ascii_lowercase();
+    let ending = match &*reason {
+        "stop" | "tool_calls" | "function_call" | "tool_use" => Ending::Whole,
+        "end" | "end_turn" | "eos" | "eos_token" | "stop_sequence" => Ending::Whole,
+        "content_filter" | "error" => Ending::Disowned,
+        _ => Ending::Truncated,
     };
-    let calls =
-        sent.iter().zip(1..).map(|(it, place)| call(it, ending.spoils(place == sent.len())));
+    let calls = sent.iter().zip(1..).map(|(it, place)| call(it, ending, place == sent.len()));
     Ok(Response { id: body.string("id"), model: body.string("model"), calls: calls.collect() })
 }
 
-fn call<'a>(sent: &Members<'a>, is_cut_short: bool) -> ToolCall<'a> {
+fn call<'a>(sent: &Members<'a>, ending: Ending, is_last: bool) -> ToolCall<'a> {
     let custom = sent.says("type", &["custom"]).then(|| "custom".to_owned());
     let function = sent.object(custom.as_deref().unwrap_or("function"));
-    ToolCall {
-        id: sent.string("id"),
-        name: name_in(custom, &function),
-        arguments: quoted(function.get("arguments")),
-        is_cut_short,
-    }
+    let arguments = quoted(function.get("arguments"));
+    // A stream may name several calls before it sends the arguments of any.
+    let is_cut_short = ending.spoils(is_last || arguments.trim().is_empty());
+    ToolCall { id: sent.string("id"), name: name_in(custom, &function), arguments, is_cut_short }
 }
 
 /// A tool message holds only text, so media follows the last of them in a message of its own.

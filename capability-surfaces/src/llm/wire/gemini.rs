@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::part::{PDF, extras, json_of};
+use super::part::{PDF, extras};
 use super::{
-    Answer, Ending, Members, Part, Response, ToolCall, inline, list, name_in, only, optional_list,
+    Answer, Ending, Members, Part, Response, ToolCall, inline, json_of, list, name_in, only,
+    optional_list,
 };
 use crate::llm::projection::EXACT;
 
@@ -21,8 +22,8 @@ pub(super) fn response<'a>(body: &Members<'a>) -> Result<Response<'a>, String> {
     let candidate = only(candidates(body, "candidates")?, "candidates")?;
     let sent = optional_list(&candidate.object("content"), "parts")?;
     let ending = match candidate.string("finishReason").as_deref() {
-        Some("STOP" | "FINISH_REASON_UNSPECIFIED") | None => Ending::Whole,
-        Some("MAX_TOKENS") => Ending::Truncated,
+        Some("STOP") => Ending::Whole,
+        Some("MAX_TOKENS" | "FINISH_REASON_UNSPECIFIED") | None => Ending::Truncated,
         Some(_) => Ending::Disowned,
     };
     let calls = sent.iter().zip(1..).filter_map(|(part, place)| {

@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 use super::json::{Members, read};
 use super::turn::Answer;
 use super::{Provider, TurnError};
-pub(super) use part::{Part, parts};
+pub(super) use part::{Part, json_of, parts};
 
 /// What a model's response asks for.
 pub(super) struct Response<'a> {
@@ -38,7 +38,7 @@ pub(super) struct ToolCall<'a> {
 enum Ending {
     /// The model stopped by itself.
     Whole,
-    /// It ran out of room.
+    /// It ran out of room, or does not say that it ended, as when a stream broke off.
     Truncated,
     /// The provider refused, filtered or failed it. The application may well discard it and ask again.
     Disowned,

@@ -42,7 +42,7 @@ pub(in crate::llm) fn parts(reply: &Reply) -> Vec<Part> {
 }
 
 /// The JSON that every surface sends.
-pub(super) fn json_of(reply: &Reply) -> Cow<'_, str> {
+pub(in crate::llm) fn json_of(reply: &Reply) -> Cow<'_, str> {
     reply.as_ref().map_or_else(|error| error.to_json().into(), |success| (&success.json).into())
 }
 

@@ -14,13 +14,13 @@ pub(super) fn definition(name: &str, description: &str, schema: Value, strict: b
 pub(super) fn response<'a>(body: &Members<'a>) -> Result<Response<'a>, String> {
     let items = list(body, "output")?;
     let ending = match body.string("status").as_deref() {
-        Some("completed") | None => Ending::Whole,
+        Some("completed") => Ending::Whole,
         Some("incomplete")
             if body.object("incomplete_details").says("reason", &["content_filter"]) =>
         {
             Ending::Disowned
         }
-        Some("incomplete") => Ending::Truncated,
+        Some("incomplete") | None => Ending::Truncated,
         Some(_) => return Err("its `status` is neither `completed` nor `incomplete`".to_owned()),
     };
     let calls = items.iter().zip(1..).filter(|(item, _)| item.says("type", &["function_call"]));
