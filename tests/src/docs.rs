@@ -12,6 +12,7 @@ pages! {
     operating: "docs/operating.md",
     schemas: "docs/schemas.md",
     mcp: "docs/mcp.md",
+    tokens: "docs/tokens.md",
     http: "docs/http.md",
     guide: "docs/guide.md",
     browser: "docs/browser.md",

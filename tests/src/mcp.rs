@@ -103,6 +103,13 @@ async fn picture() -> Rich<Sum> {
     Rich::new(Sum { sum: 1 }).with(Content::image(b"PNG", "image/png"))
 }
 
+/// Read a sum aloud, and say where it is kept.
+#[capability(side_effect = "none", risk = "low", expose(mcp))]
+async fn recording() -> Rich<Sum> {
+    let sound = Rich::new(Sum { sum: 1 }).with(Content::audio(b"WAV", "audio/wav"));
+    sound.with(Content::link("books:sums/1", "The sum"))
+}
+
 /// Note which task runs the call.
 #[capability(side_effect = "read", risk = "low", expose(mcp))]
 async fn probe(books: State<Books>) {

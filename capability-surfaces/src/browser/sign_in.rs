@@ -69,7 +69,8 @@ impl SignIn {
     /// Passes bearer tokens on to the resolver, for a UI that signs in with one.
     ///
     /// The resolver must then refuse every token that a model's client can get, by audience. Otherwise a
-    /// model can skip its gates and approve its own calls.
+    /// model can skip its gates and approve its own calls. For a token that shows no person, it must give an
+    /// [`Actor::service`], which decides nothing.
     pub fn accept_bearer_tokens(self) -> Self {
         Self { accepts_tokens: true, ..self }
     }

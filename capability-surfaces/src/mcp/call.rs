@@ -5,13 +5,13 @@ use std::time::Duration;
 use capability_runtime::approval::{ApprovalError, ApprovalId, Status};
 use capability_runtime::call::{CallError, Code, Failure, Invocation, Reply, Stage, Waiting};
 use capability_runtime::{Actor, ActorKind, Gate, log};
-use rmcp::model::{ClientResult, ElicitRequest, ServerRequest};
+use rmcp::model::{ClientResult, ElicitRequest, ProtocolVersion, ServerRequest};
 use rmcp::service::RequestHandle;
 use rmcp::{Peer, RoleServer};
 
 use super::progress::Feed;
 use super::question::{self, Mode, Modes, Said};
-use super::results::Answer;
+use super::results::{self, Answer};
 use super::tools::{Era, Tools};
 
 /// How long a call waits while its user is on the approval page. Clients commonly give up after a minute.
@@ -34,8 +34,20 @@ pub(super) struct Call<'a> {
 pub(super) enum Client<'a> {
     /// It is asked by a result, and sends the call again with what its user `said` about an approval.
     Modern { modes: Modes, said: Option<(ApprovalId, Said)> },
-    /// It is asked by a request, if it has a session to carry one.
-    Legacy(Option<&'a Peer<RoleServer>>),
+    /// It is asked by a request, which its session carries.
+    Legacy(&'a Peer<RoleServer>),
+    /// It speaks this earlier revision with no session, so it cannot be asked.
+    Sessionless(ProtocolVersion),
+}
+
+impl Client<'_> {
+    fn earlier_revision(&self) -> Option<ProtocolVersion> {
+        match self {
+            Self::Modern { .. } => None,
+            Self::Legacy(peer) => Some(peer.peer_info()?.protocol_version.clone()),
+            Self::Sessionless(revision) => Some(revision.clone()),
+        }
+    }
 }
 
 impl Call<'_> {
@@ -89,7 +101,13 @@ impl Call<'_> {
         self.tools.gateway.call(invocation).await
     }
 
-    fn finish(&self, reply: Reply) -> Answer {
+    fn finish(&self, mut reply: Reply) -> Answer {
+        if let Ok(success) = &mut reply
+            && !success.content.is_empty()
+            && let Some(revision) = self.client.earlier_revision()
+        {
+            results::fit_content(&mut success.content, &revision);
+        }
         let era =
             if matches!(self.client, Client::Modern { .. }) { Era::Modern } else { Era::Legacy };
         Answer::of(reply, era, self.tools.wraps(self.name, era))
@@ -116,10 +134,8 @@ impl Call<'_> {
                 (None, Client::Modern { .. }) => {
                     return Answer::asking(request, &waiting.approval_id);
                 }
-                (None, Client::Legacy(Some(peer))) => {
-                    self.ask(peer, request, &waiting.approval_id).await
-                }
-                (None, Client::Legacy(None)) => break,
+                (None, Client::Legacy(peer)) => self.ask(peer, request, &waiting.approval_id).await,
+                (None, Client::Sessionless(_)) => break,
             };
             if !self.settle(mode, said, &waiting.approval_id).await {
                 break;
@@ -141,7 +157,8 @@ impl Call<'_> {
     async fn question(&self, waiting: &Waiting) -> Option<(Mode, ElicitRequest)> {
         let modes = match &self.client {
             Client::Modern { modes, .. } => *modes,
-            Client::Legacy(peer) => Modes::of(&(*peer)?.peer_info()?.capabilities),
+            Client::Legacy(peer) => Modes::of(&peer.peer_info()?.capabilities),
+            Client::Sessionless(_) => return None,
         };
         if waiting.gate != Gate::Confirm || self.actor.kind() != ActorKind::User {
             return None;

@@ -118,8 +118,12 @@ impl<H: ServerHandler> Handler<H> {
         caller: &Caller,
         context: &Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let client = match Era::of(context.protocol_version().as_ref()) {
-            Era::Legacy => Client::Legacy(caller.has_session.then_some(&context.peer)),
+        let revision = context.protocol_version();
+        let client = match Era::of(revision.as_ref()) {
+            Era::Legacy if caller.has_session => Client::Legacy(&context.peer),
+            Era::Legacy => {
+                Client::Sessionless(revision.unwrap_or(model::ProtocolVersion::V_2025_03_26))
+            }
             Era::Modern => Client::Modern {
                 modes: Modes::of(&context.client_capabilities().unwrap_or_default()),
                 said: request.request_state.as_ref().and_then(|about| {

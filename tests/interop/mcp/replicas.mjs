@@ -57,7 +57,7 @@ after(() => {
 
 /** @param {string} sub */
 function token(sub) {
-  const claims = { iss: issuer, aud: url, sub, exp: Math.floor(Date.now() / 1000) + 600 };
+  const claims = { iss: issuer, aud: url, sub, sub_profile: "user", exp: Math.floor(Date.now() / 1000) + 600 };
   const parts = [{ alg: "RS256", kid: "one" }, claims].map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"));
   return `${parts.join(".")}.${sign("sha256", Buffer.from(parts.join(".")), privateKey).toString("base64url")}`;
 }

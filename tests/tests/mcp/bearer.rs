@@ -14,7 +14,7 @@ use crate::wire::*;
 const ISSUER: &str = "https://login.example";
 
 /// An Ed25519 key whose seed is one byte repeated, which is also its key id.
-struct Key(u8);
+pub struct Key(pub u8);
 
 impl Key {
     fn private(&self) -> EncodingKey {
@@ -28,7 +28,7 @@ impl Key {
         json!({"keys": [{"kty": "unheard of"}, {"kty": "oct", "kid": "shared", "k": "c2VjcmV0"}, jwk]}).to_string()
     }
 
-    fn sign(&self, claims: &Value) -> String {
+    pub fn sign(&self, claims: &Value) -> String {
         self.sign_as(self.0, claims)
     }
 
@@ -40,7 +40,7 @@ impl Key {
 }
 
 /// Good claims, with `changes`. A null removes a claim.
-fn claims(changes: Value) -> Value {
+pub fn claims(changes: Value) -> Value {
     let mut claims =
         json!({"iss": ISSUER, "aud": URL, "sub": "ada", "exp": get_current_timestamp() + 600});
     let fields = claims.as_object_mut().unwrap();
@@ -49,15 +49,15 @@ fn claims(changes: Value) -> Value {
     claims
 }
 
-fn endpoint(bearer: Bearer) -> Http {
+pub fn endpoint(bearer: Bearer) -> Http {
     App::new().server().http(URL, bearer).unwrap()
 }
 
-fn fixed() -> Bearer {
+pub fn fixed() -> Bearer {
     Bearer::with_keys(ISSUER, &Key(1).jwks()).unwrap()
 }
 
-async fn present(token: &str, tool: &str, http: &Http) -> Reply {
+pub async fn present(token: &str, tool: &str, http: &Http) -> Reply {
     Post::new(call(tool, json!({}))).add("authorization", &format!("Bearer {token}")).to(http).await
 }
 
@@ -83,12 +83,12 @@ async fn a_challenge_leads_to_the_metadata_that_names_the_issuer() {
 }
 
 #[tokio::test]
-async fn a_token_gives_a_user_or_a_service_and_roles_only_by_the_applications_mapping() {
+async fn a_token_gives_its_subject_and_roles_only_by_the_applications_mapping() {
     let token = |changes| Key(1).sign(&claims(changes));
     let http = endpoint(fixed());
     let whoami =
         async |changes| said(&present(&token(changes), "whoami", &http).await.json().await);
-    assert_eq!(whoami(json!({"aud": ["other", URL]})).await, "user ada");
+    assert_eq!(whoami(json!({"aud": ["other", URL]})).await, "service ada");
     assert_eq!(whoami(json!({"sub": "cron", "client_id": "cron"})).await, "service cron");
 
     let payroll = token(json!({"roles": ["payroll"]}));
@@ -116,6 +116,9 @@ async fn a_bad_token_is_refused_with_its_cause() {
         (token(json!({"nbf": now + 600})), "not valid yet"),
         (token(json!({"iss": "https://other.example"})), "another issuer"),
         (token(json!({"aud": "https://other.example/mcp"})), "another audience"),
+        (token(json!({"aud": format!("other {URL}")})), "another audience"),
+        (token(json!({"aud": 7})), "another audience"),
+        (token(json!({"aud": []})), "another audience"),
         (token(json!({"exp": null})), "exp claim"),
         (token(json!({"aud": null})), "aud claim"),
         (token(json!({"iss": null})), "iss claim"),
@@ -198,8 +201,8 @@ async fn a_missing_scope_is_403_with_the_scopes_to_ask_for() {
     );
 }
 
-#[tokio::test]
-async fn published_keys_are_fetched_every_5_minutes_follow_rotation_and_outlast_an_hours_outage() {
+/// An endpoint whose issuer publishes `Key(1)`, the text that it publishes, and how often that was fetched.
+async fn with_published_keys() -> (Http, Arc<Mutex<String>>, Arc<AtomicUsize>) {
     let (published, fetches) = (Arc::new(Mutex::new(Key(1).jwks())), Arc::new(AtomicUsize::new(0)));
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/jwks", listener.local_addr().unwrap());
@@ -209,14 +212,53 @@ async fn published_keys_are_fetched_every_5_minutes_follow_rotation_and_outlast_
         keys.lock().unwrap().clone()
     });
     tokio::spawn(axum::serve(listener, axum::Router::new().route("/jwks", jwks)).into_future());
-    let http = endpoint(Bearer::new(ISSUER, &url).unwrap());
+    (endpoint(Bearer::new(ISSUER, &url).unwrap()), published, fetches)
+}
+
+async fn pass(seconds: u64) {
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_secs(seconds)).await;
+    tokio::time::resume();
+}
+
+#[tokio::test]
+async fn a_new_key_is_503_while_its_issuer_is_down_and_is_judged_once_it_is_back() {
+    let (http, published, fetches) = with_published_keys().await;
     let good = claims(json!({}));
     let status = async |key| present(&Key(key).sign(&good), "whoami", &http).await.status.as_u16();
-    let pass = async |seconds| {
-        tokio::time::pause();
-        tokio::time::advance(Duration::from_secs(seconds)).await;
-        tokio::time::resume();
+    assert_eq!(status(1).await, 200);
+
+    *published.lock().unwrap() = "down for repairs".into();
+    pass(11).await;
+    assert_eq!([status(2).await, status(2).await, status(1).await], [503, 503, 200]);
+    assert_eq!(fetches.load(Ordering::SeqCst), 2);
+    let expired = Key(1).sign(&claims(json!({"exp": 1})));
+    assert_eq!(present(&expired, "whoami", &http).await.status, 401);
+
+    *published.lock().unwrap() = Key(2).jwks();
+    pass(11).await;
+    assert_eq!([status(2).await, status(3).await], [200, 401]);
+}
+
+#[tokio::test]
+async fn a_new_key_is_found_even_if_tokens_name_no_key() {
+    let (http, published, _) = with_published_keys().await;
+    let status = async |key: Key| {
+        let header = Header::new(Algorithm::EdDSA);
+        let token = jsonwebtoken::encode(&header, &claims(json!({})), &key.private()).unwrap();
+        present(&token, "whoami", &http).await.status.as_u16()
     };
+    assert_eq!(status(Key(1)).await, 200);
+    *published.lock().unwrap() = Key(2).jwks();
+    pass(11).await;
+    assert_eq!([status(Key(2)).await, status(Key(1)).await], [200, 401]);
+}
+
+#[tokio::test]
+async fn published_keys_are_fetched_every_5_minutes_follow_rotation_and_outlast_an_hours_outage() {
+    let (http, published, fetches) = with_published_keys().await;
+    let good = claims(json!({}));
+    let status = async |key| present(&Key(key).sign(&good), "whoami", &http).await.status.as_u16();
 
     assert_eq!([status(1).await, status(2).await, status(3).await], [200, 401, 401]);
     assert_eq!(fetches.load(Ordering::SeqCst), 1);

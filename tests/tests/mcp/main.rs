@@ -8,6 +8,7 @@ mod confirm;
 mod differential;
 mod endpoint;
 mod framing;
+mod issuers;
 mod outside;
 #[cfg(unix)]
 mod process;

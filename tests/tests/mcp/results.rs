@@ -173,6 +173,34 @@ async fn rich_content_follows_the_json() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn content_that_a_clients_revision_lacks_is_put_into_words() {
+    let text = |text| json!({"type": "text", "text": text});
+    let audio = json!({"type": "audio", "data": "V0FW", "mimeType": "audio/wav"});
+    let no_audio = text("The result also has audio/wav content, which this client cannot be sent.");
+    let link = json!({"type": "resource_link", "uri": "books:sums/1", "name": "The sum"});
+    let worded = text("The sum: books:sums/1");
+    let recording = call("recording", json!({}));
+    for (version, expected) in [
+        ("2025-06-18", [&audio, &link]),
+        ("2025-03-26", [&audio, &worded]),
+        ("2024-11-05", [&no_audio, &worded]),
+    ] {
+        for lane in [true, false] {
+            let app = App::new();
+            let server = || if lane { app.server() } else { app.server().without_fast_lane() };
+            let http = server().without_sessions().http(URL, identity()).unwrap();
+            let post = Post::legacy(&recording).set("mcp-protocol-version", version);
+            let mut client = Pipe::open(server(), version, json!({})).await;
+            for response in [post.to(&http).await.json().await, client.ask(recording.clone()).await]
+            {
+                let content = &response["result"]["content"];
+                assert_eq!([&content[1], &content[2]], expected, "{version}");
+            }
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn line_breaks_in_a_raw_output_do_not_split_the_message() {
     let response = client(&App::new(), MODERN).await.ask(call("verbatim", json!({}))).await;
     assert_eq!(response["result"]["structuredContent"], json!({"document": {"a": 1}}));

@@ -87,3 +87,49 @@ async fn closing_the_endpoint_ends_the_stream_that_a_client_holds_open() {
     http.close();
     assert!(next().await.unwrap().is_none());
 }
+
+/// All that a client of `version` is sent: for its handshake, a call with progress, and the start of its own stream.
+async fn streams(version: &str) -> [String; 3] {
+    let http = App::new().http();
+    let speaking = |post: Post| match version {
+        // The header came with the next revision.
+        "2024-11-05" | "2025-03-26" => post.without("mcp-protocol-version"),
+        _ => post.set("mcp-protocol-version", version),
+    };
+    let handshake = Post::legacy(&initialize(version, &json!({}))).without("mcp-protocol-version");
+    let opened = handshake.to(&http).await;
+    let session = opened.header("mcp-session-id").to_owned();
+    let count = with_progress(call("count", json!({"steps": 1, "pause_ms": 0})));
+    let called = speaking(within(&session, &count)).to(&http).await;
+    let held = speaking(Post { method: "GET", ..within(&session, &list()) }).to(&http).await;
+    let text = async |reply: Reply, most| {
+        let chunks: Vec<_> = reply.body.take(most).map(Result::unwrap).collect().await;
+        String::from_utf8(chunks.concat()).unwrap()
+    };
+    [text(opened, usize::MAX).await, text(called, usize::MAX).await, text(held, 3).await]
+}
+
+/// The data of each event, as a client that makes one of every blank line reads it.
+fn events(stream: &str) -> Vec<&str> {
+    let ended = stream.split_inclusive("\n\n").filter(|event| event.ends_with("\n\n"));
+    let data = ended.map(|event| event.lines().find_map(|line| line.strip_prefix("data:")));
+    data.map(|data| data.unwrap_or_default().trim()).collect()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_before_2025_11_25_gets_no_empty_event_and_its_streams_are_still_kept_alive() {
+    for version in ["2024-11-05", "2025-03-26", "2025-06-18"] {
+        let streams = streams(version).await;
+        let events = streams.each_ref().map(|stream| events(stream));
+        assert_eq!(events.each_ref().map(Vec::len), [1, 2, 0], "{streams:?}");
+        assert!(events.concat().iter().all(|data| data.parse::<Value>().is_ok()), "{streams:?}");
+        assert_eq!(streams[2], ":\n:\n:\n");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_client_of_2025_11_25_gets_the_empty_event_from_which_it_can_resume() {
+    let [_, called, _] = streams(LEGACY).await;
+    assert_eq!(events(&called)[0], "");
+    assert!(called.split("\n\n").next().unwrap().contains("id:"), "{called}");
+}

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use axum::http::{HeaderMap, header};
 use capability_runtime::Actor;
 use jsonwebtoken::errors::ErrorKind;
-use jsonwebtoken::{Validation, get_current_timestamp};
-use serde_json::{Map, Value};
+use jsonwebtoken::{Header, Validation, get_current_timestamp};
+use serde_json::Value;
 
-use super::Denial;
 use super::keys::{KeySet, Keys};
+use super::{Claims, Denial};
 use crate::mcp::Error;
 
 /// How far the issuer's clock may be from this one.
@@ -21,57 +21,30 @@ type ToActor = dyn Fn(&Claims) -> Result<Actor, Denial> + Send + Sync;
 /// Accepts bearer tokens that one issuer signed for this endpoint, and that have not expired.
 ///
 /// Only public-key algorithms are accepted. The actor's id is the token's `sub`, and it has no roles until
-/// [`actor`](Self::actor) gives it some.
+/// [`actor`](Self::actor) gives it some. It is a service unless the token [shows a person](Claims::is_person).
 #[must_use]
 pub struct Bearer {
     pub(super) issuer: String,
-    pub(super) scopes: Vec<String>,
+    scopes: Vec<RequiredScope>,
+    service_roles: Vec<String>,
     audience: Option<String>,
+    clients_without_audience: Vec<String>,
     keys: Keys,
     to_actor: Box<ToActor>,
 }
 
-/// What a valid token says.
-#[derive(Debug)]
-pub struct Claims {
-    all: Map<String, Value>,
-    expires: u64,
-}
-
-impl Claims {
-    /// The `sub` claim, which is never empty.
-    pub fn subject(&self) -> &str {
-        self.get("sub").and_then(Value::as_str).unwrap_or_default()
-    }
-
-    /// Any claim.
-    pub fn get(&self, name: &str) -> Option<&Value> {
-        self.all.get(name)
-    }
-
-    /// The words of a claim that is a list of strings or one string with spaces, such as `scope` or `roles`.
-    pub fn words(&self, name: &str) -> impl Iterator<Item = &str> {
-        let claim = self.get(name);
-        let listed =
-            claim.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
-        claim.and_then(Value::as_str).unwrap_or_default().split_ascii_whitespace().chain(listed)
-    }
-
-    /// The subject as an actor with no roles: a service if it is the OAuth client itself, and otherwise a user.
-    pub fn actor(&self) -> Actor {
-        let subject = self.subject();
-        // RFC 9068, section 2.2: with no person involved, `sub` identifies the client.
-        let is_client =
-            ["client_id", "azp"].iter().any(|name| self.get(name).is_some_and(|id| id == subject));
-        if is_client { Actor::service(subject) } else { Actor::user(subject) }
-    }
+struct RequiredScope {
+    /// What a client asks the issuer for.
+    advertised: String,
+    /// What the token then holds.
+    issued: String,
 }
 
 impl Bearer {
     /// Checks tokens of `issuer` against the key set at `jwks_url`.
     ///
-    /// The set is fetched when it is first needed, every five minutes after that, and when a token names a key
-    /// that it lacks.
+    /// The set is fetched when it is first needed, every five minutes after that, and when none of its keys
+    /// signed a token.
     ///
     /// # Errors
     ///
@@ -94,7 +67,9 @@ impl Bearer {
         Self {
             issuer,
             scopes: Vec::new(),
+            service_roles: Vec::new(),
             audience: None,
+            clients_without_audience: Vec::new(),
             keys,
             to_actor: Box::new(|claims| Ok(claims.actor())),
         }
@@ -105,13 +80,44 @@ impl Bearer {
         Self { audience: Some(audience.into()), ..self }
     }
 
+    /// Also accepts tokens that have no `aud`, if their `client_id` is `client`. Cognito's machine tokens have none.
+    ///
+    /// Such a token does not say which API it is for, so also require a scope that only this one has.
+    pub fn allow_client_without_audience(mut self, client: impl Into<String>) -> Self {
+        self.clients_without_audience.push(client.into());
+        self
+    }
+
     /// Requires `scope` in each token's `scope` or `scp` claim.
-    pub fn require_scope(mut self, scope: impl Into<String>) -> Self {
-        self.scopes.push(scope.into());
+    pub fn require_scope(self, scope: impl Into<String>) -> Self {
+        let scope = scope.into();
+        self.require_scope_as(scope.clone(), scope)
+    }
+
+    /// Tells clients to ask for the scope `advertised`, and requires `issued` in each token.
+    ///
+    /// Entra is asked for `api://ledger/use`, and issues `use`.
+    pub fn require_scope_as(
+        mut self,
+        advertised: impl Into<String>,
+        issued: impl Into<String>,
+    ) -> Self {
+        self.scopes.push(RequiredScope { advertised: advertised.into(), issued: issued.into() });
+        self
+    }
+
+    /// Lets a token that shows no person have `role` in its `roles` claim in place of the required scopes.
+    ///
+    /// Entra gives a program's token roles, and never scopes.
+    pub fn allow_service_role(mut self, role: impl Into<String>) -> Self {
+        self.service_roles.push(role.into());
         self
     }
 
     /// Makes the actor from a valid token's claims. It runs on every request.
+    ///
+    /// Start from [`Claims::actor`]. Making an [`Actor::user`] is the application's word that a person stands
+    /// behind the token.
     pub fn actor(
         self,
         to_actor: impl Fn(&Claims) -> Result<Actor, Denial> + Send + Sync + 'static,
@@ -132,43 +138,76 @@ impl Bearer {
         if claims.expires.saturating_add(LEEWAY_SECONDS) < get_current_timestamp() {
             return Err(invalid("The token has expired."));
         }
-        let granted = |scope: &String| {
-            claims.words("scope").chain(claims.words("scp")).any(|word| word == scope)
-        };
-        if !self.scopes.iter().all(granted) {
-            return Err(Denial::InsufficientScope(self.scopes.clone()));
+        if !self.is_granted(&claims) {
+            return Err(Denial::InsufficientScope(self.advertised_scopes()));
         }
         (self.to_actor)(&claims)
+    }
+
+    pub(super) fn advertised_scopes(&self) -> Vec<String> {
+        self.scopes.iter().map(|scope| scope.advertised.clone()).collect()
+    }
+
+    fn is_granted(&self, claims: &Claims) -> bool {
+        let has_scope = |scope: &RequiredScope| {
+            claims.words("scope").chain(claims.words("scp")).any(|word| word == scope.issued)
+        };
+        let has_role = |role: &String| claims.words("roles").any(|word| word == role);
+        self.scopes.iter().all(has_scope)
+            || !claims.is_person() && self.service_roles.iter().any(has_role)
     }
 
     async fn verify(&self, token: &str, resource: &str) -> Result<Arc<Claims>, Denial> {
         let header = jsonwebtoken::decode_header(token)
             .map_err(|_| invalid("The token is not a signed JWT."))?;
-        let set = self.keys.holding(&header).await?;
+        let verdict = self.keys.consult(|set| self.judge(token, &header, resource, set)).await?;
+        verdict.unwrap_or_else(|| Err(invalid("The token is not signed with a key of its issuer.")))
+    }
+
+    /// `None` if no key of `set` signed the token.
+    fn judge(
+        &self,
+        token: &str,
+        header: &Header,
+        resource: &str,
+        set: &KeySet,
+    ) -> Option<Result<Arc<Claims>, Denial>> {
+        if let Some(claims) = set.verified(token) {
+            return Some(Ok(claims));
+        }
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&[&self.issuer]);
-        validation.set_audience(&[self.audience.as_deref().unwrap_or(resource)]);
-        validation.set_required_spec_claims(&["iss", "aud", "sub", "exp"]);
+        validation.set_required_spec_claims(&["iss", "sub", "exp"]);
         (validation.validate_nbf, validation.leeway) = (true, LEEWAY_SECONDS);
+        // `check_audience` does, since a named client's tokens may have none.
+        validation.validate_aud = false;
 
-        let mut denial = invalid("The token is not signed with a key of its issuer.");
-        for key in set.matching(&header) {
-            let all = match jsonwebtoken::decode::<Map<String, Value>>(token, key, &validation) {
-                Ok(token) => token.claims,
-                Err(error) => {
-                    denial = explain(error.kind()).unwrap_or(denial);
-                    continue;
-                }
-            };
-            let expires = all.get("exp").and_then(Value::as_f64).unwrap_or_default() as u64;
-            let claims = Arc::new(Claims { all, expires });
+        let signed = set.matching(header).find_map(|key| {
+            match jsonwebtoken::decode(token, key, &validation) {
+                Ok(token) => Some(Ok(Arc::new(Claims::new(token.claims)))),
+                Err(error) => explain(error.kind()).map(Err),
+            }
+        })?;
+        Some(signed.and_then(|claims| {
+            self.check_audience(&claims, resource)?;
             if claims.subject().is_empty() {
                 return Err(invalid("The token has no valid sub claim."));
             }
             set.remember(token, &claims);
-            return Ok(claims);
+            Ok(claims)
+        }))
+    }
+
+    fn check_audience(&self, claims: &Claims, resource: &str) -> Result<(), Denial> {
+        let own = self.audience.as_deref().unwrap_or(resource);
+        let is_sender = |client: &String| claims.text("client_id") == Some(client);
+        match claims.get("aud") {
+            Some(Value::String(only)) if only == own => Ok(()),
+            Some(Value::Array(all)) if all.iter().any(|one| one == own) => Ok(()),
+            Some(_) => Err(invalid("The token is for another audience.")),
+            None if self.clients_without_audience.iter().any(is_sender) => Ok(()),
+            None => Err(invalid("The token has no valid aud claim.")),
         }
-        Err(denial)
     }
 }
 
@@ -191,7 +230,6 @@ fn explain(error: &ErrorKind) -> Option<Denial> {
         ErrorKind::ExpiredSignature => invalid("The token has expired."),
         ErrorKind::ImmatureSignature => invalid("The token is not valid yet."),
         ErrorKind::InvalidIssuer => invalid("The token is from another issuer."),
-        ErrorKind::InvalidAudience => invalid("The token is for another audience."),
         ErrorKind::MissingRequiredClaim(name) | ErrorKind::InvalidClaimFormat(name) => {
             Denial::Invalid(format!("The token has no valid {name} claim."))
         }

@@ -153,7 +153,7 @@ impl Identity {
 #[cfg(feature = "jwt")]
 impl From<Bearer> for Identity {
     fn from(bearer: Bearer) -> Self {
-        let (issuers, scopes) = (vec![bearer.issuer.clone()], bearer.scopes.clone());
+        let (issuers, scopes) = (vec![bearer.issuer.clone()], bearer.advertised_scopes());
         Self { source: Source::Bearer(Box::new(bearer)), issuers, scopes }
     }
 }

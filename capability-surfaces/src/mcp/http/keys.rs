@@ -10,6 +10,7 @@ use jsonwebtoken::jwk::{Jwk, KeyOperations, PublicKeyUse};
 use jsonwebtoken::{AlgorithmFamily, DecodingKey, Header};
 use parking_lot::RwLock;
 use serde::Deserialize;
+use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;
 use url::Url;
 
@@ -102,8 +103,14 @@ pub(super) struct Published {
     url: Url,
     client: reqwest::Client,
     fetched: RwLock<Option<(Instant, Arc<KeySet>)>>,
-    /// When a fetch last ended. It is held during one, so that there is one at a time.
-    tried: Arc<tokio::sync::Mutex<Option<Instant>>>,
+    /// The last fetch. It is held during one, so that there is one at a time.
+    tried: Arc<tokio::sync::Mutex<Option<Attempt>>>,
+}
+
+#[derive(Clone, Copy)]
+struct Attempt {
+    ended: Instant,
+    succeeded: bool,
 }
 
 impl Keys {
@@ -136,46 +143,65 @@ impl Keys {
         }
     }
 
-    /// The set by which to judge a token with `header`, fetched again if it is old or lacks the key.
-    pub(super) async fn holding(&self, header: &Header) -> Result<Arc<KeySet>, Denial> {
+    /// What `judge` says of a token, or `None` if no key of the issuer's signed it.
+    ///
+    /// The set is fetched again if it is old, or if `judge` finds no such key in it.
+    pub(super) async fn consult<T>(
+        &self,
+        judge: impl Fn(&KeySet) -> Option<T>,
+    ) -> Result<Option<T>, Denial> {
         let published = match self {
-            Self::Fixed(set) => return Ok(set.clone()),
+            Self::Fixed(set) => return Ok(judge(set)),
             Self::Published(published) => published,
         };
-        let with_key =
-            |age| published.younger_than(age).filter(|set| set.matching(header).next().is_some());
-        if let Some(set) = with_key(FRESH) {
-            return Ok(set);
+        let is_fresh = published.younger_than(FRESH).is_some();
+        let known = published.younger_than(STALE);
+        let verdict = known.as_deref().and_then(&judge);
+        if is_fresh && verdict.is_some() {
+            return Ok(verdict);
         }
-        let mut tried = match (published.tried.clone().try_lock_owned(), with_key(STALE)) {
-            (Ok(tried), _) => tried,
+        let tried = match published.tried.clone().try_lock_owned() {
+            Ok(tried) => tried,
             // Another request is fetching. An issuer that hangs must not hold up all the rest.
-            (Err(_), Some(set)) => return Ok(set),
-            (Err(_), None) => published.tried.clone().lock_owned().await,
+            Err(_) if verdict.is_some() => return Ok(verdict),
+            Err(_) => published.tried.clone().lock_owned().await,
         };
-        if tried.is_none_or(|at| at.elapsed() >= PAUSE) {
-            let published = published.clone();
+        let attempt = match *tried {
+            Some(recent) if recent.ended.elapsed() < PAUSE => {
+                drop(tried);
+                recent
+            }
             // In a task, so that a client which hangs up cannot abandon a fetch and start another.
-            let fetch = tokio::spawn(async move {
-                match published.fetch().await {
-                    Ok(set) => *published.fetched.write() = Some((Instant::now(), set.into())),
-                    Err(cause) => {
-                        let cause = capability_runtime::Error::private(cause);
-                        log::error(format_args!(
-                            "the key set at {} could not be fetched: {cause}",
-                            published.url
-                        ));
-                    }
-                }
-                *tried = Some(Instant::now());
-            });
-            fetch.await.map_err(|_| Denial::Unavailable)?;
+            _ => (tokio::spawn(published.clone().refresh(tried)).await)
+                .map_err(|_| Denial::Unavailable)?,
+        };
+        let set = published.younger_than(STALE).ok_or(Denial::Unavailable)?;
+        let is_same = known.is_some_and(|known| Arc::ptr_eq(&known, &set));
+        match if is_same { verdict } else { judge(&set) } {
+            // The key may be a new one. A 401 would make the client throw away a good token.
+            None if !attempt.succeeded => Err(Denial::Unavailable),
+            verdict => Ok(verdict),
         }
-        published.younger_than(STALE).ok_or(Denial::Unavailable)
     }
 }
 
 impl Published {
+    async fn refresh(self: Arc<Self>, mut tried: OwnedMutexGuard<Option<Attempt>>) -> Attempt {
+        let fetched = self.fetch().await;
+        let attempt = Attempt { ended: Instant::now(), succeeded: fetched.is_ok() };
+        match fetched {
+            Ok(set) => *self.fetched.write() = Some((attempt.ended, set.into())),
+            Err(cause) => {
+                let cause = capability_runtime::Error::private(cause);
+                log::error(format_args!(
+                    "the key set at {} could not be fetched: {cause}",
+                    self.url
+                ));
+            }
+        }
+        *tried.insert(attempt)
+    }
+
     fn younger_than(&self, age: Duration) -> Option<Arc<KeySet>> {
         self.fetched
             .read()

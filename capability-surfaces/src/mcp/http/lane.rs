@@ -6,18 +6,17 @@ use std::time::Duration;
 
 use axum::body::Body;
 use axum::http::request::Parts;
-use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::Response;
 use futures_util::future::{MaybeDone, maybe_done};
 use futures_util::stream;
 use rmcp::model::{ProtocolVersion, RequestId, ServerJsonRpcMessage};
 
-use super::{Endpoint, json};
+use super::{Endpoint, json, revision};
 use crate::mcp::call::{Call, Client};
 use crate::mcp::handler::Caller;
 use crate::mcp::lane::{self, MODERN, Ordinary, Work};
 use crate::mcp::progress::{Feed, Step};
-use crate::mcp::question::Modes;
 use crate::mcp::results::{self, Answer, Page};
 use crate::mcp::tools::{Era, Tools};
 
@@ -79,8 +78,13 @@ pub(super) fn ordinary<'a>(
 pub(super) async fn answer(
     tools: &Arc<Tools>,
     caller: Caller,
+    headers: &HeaderMap,
     Ordinary { id, modern, work }: Ordinary<'_>,
 ) -> Response {
+    let client = match modern {
+        Some(modes) => Client::Modern { modes, said: None },
+        None => Client::Sessionless(revision(headers)),
+    };
     let mut out = Vec::new();
     match work {
         Work::List => {
@@ -96,7 +100,7 @@ pub(super) async fn answer(
             return response;
         }
         Work::Call { name, arguments, progress: None } => {
-            call(tools, &caller, name, arguments, modern, None).await.write(&id, &mut out);
+            call(tools, &caller, name, arguments, client, None).await.write(&id, &mut out);
         }
         Work::Call { name, arguments, progress: Some(token) } => {
             let feed = Feed::new(token);
@@ -104,7 +108,7 @@ pub(super) async fn answer(
             let (tools, name, arguments, reports) =
                 (tools.clone(), name.to_owned(), arguments.to_owned(), feed.clone());
             let mut running = Box::pin(maybe_done(async move {
-                call(&tools, &caller, &name, &arguments, modern, Some(&reports)).await
+                call(&tools, &caller, &name, &arguments, client, Some(&reports)).await
             }));
             match Feed::next(Some(&feed), running.as_mut()).await {
                 Step::Done(answer) => answer.write(&id, &mut out),
@@ -121,10 +125,9 @@ async fn call(
     caller: &Caller,
     name: &str,
     arguments: &str,
-    modern: Option<Modes>,
+    client: Client<'_>,
     feed: Option<&Feed>,
 ) -> Answer {
-    let client = modern.map_or(Client::Legacy(None), |modes| Client::Modern { modes, said: None });
     Call { tools, actor: &caller.actor, name, arguments, client, feed }.answer().await
 }
 

@@ -3,6 +3,8 @@
 mod address;
 #[cfg(feature = "jwt")]
 mod bearer;
+#[cfg(feature = "jwt")]
+mod claims;
 mod identity;
 #[cfg(feature = "jwt")]
 mod keys;
@@ -17,23 +19,29 @@ use std::task::{Context, Poll};
 use axum::body::{Body, Bytes, HttpBody};
 use axum::http::header::{self, HeaderValue};
 use axum::http::request::Parts;
-use axum::http::{Method, Request, StatusCode};
+use axum::http::{HeaderMap, Method, Request, StatusCode};
 use axum::response::Response;
-use capability_runtime::Scope;
+use capability_runtime::{Actor, Scope};
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt as _, StreamExt as _, TryStreamExt as _};
+use rmcp::model::ProtocolVersion;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, ServerHandler};
 
 use self::address::Address;
 #[cfg(feature = "jwt")]
-pub use self::bearer::{Bearer, Claims};
+pub use self::bearer::Bearer;
+#[cfg(feature = "jwt")]
+pub use self::claims::Claims;
 pub use self::identity::{Denial, Identity};
 use self::sessions::Sessions;
 use super::handler::{Caller, Handler};
 use super::tools::Tools;
 use super::{Error, Server, arguments, results, verbatim};
 use crate::body::BodyReader;
+
+/// A comment with no blank line after it. Some clients make an empty event of every blank line.
+const SIGN_OF_LIFE: Bytes = Bytes::from_static(b":\n");
 
 impl<H: ServerHandler> Server<H> {
     /// Keeps no sessions for clients of revisions before 2026-07-28, so that any replica can serve them too.
@@ -152,7 +160,7 @@ impl Http {
         if endpoint.lane
             && let Some(request) = lane::ordinary(&endpoint, &parts, &message)
         {
-            return lane::answer(&endpoint.tools, caller, request).await;
+            return lane::answer(&endpoint.tools, caller, &parts.headers, request).await;
         }
 
         let mut rest = None;
@@ -166,7 +174,7 @@ impl Http {
         parts.extensions.insert(actor.clone());
         // `message` is kept to the end, since it counts against the bound on bodies in memory.
         let body = rest.map_or_else(|| Body::from(message.clone()), Body::from);
-        Box::pin(endpoint.pass_to_rmcp(parts, body, actor.id())).await
+        Box::pin(endpoint.pass_to_rmcp(parts, body, &actor)).await
     }
 }
 
@@ -206,8 +214,11 @@ impl Endpoint {
         Some(self.tools.options.scope.clone().narrow(tags.split(',')))
     }
 
-    async fn pass_to_rmcp(&self, mut parts: Parts, body: Body, actor: &str) -> Response {
+    async fn pass_to_rmcp(&self, mut parts: Parts, body: Body, actor: &Actor) -> Response {
         let never_ends = parts.method == Method::GET;
+        // An empty event lets a client resume a session's stream. Earlier clients take it for a broken message.
+        let takes_empty_events = parts.headers.contains_key(sessions::HEADER)
+            && revision(&parts.headers) >= ProtocolVersion::V_2025_11_25;
         if let Some(sessions) = &self.sessions {
             sessions.admit(&mut parts.headers, actor);
         }
@@ -222,7 +233,9 @@ impl Endpoint {
             return Response::from_parts(parts, opened(whole).into());
         }
         // rmcp writes each event as one chunk.
-        let events = body.into_data_stream().map_ok(opened);
+        let events = body.into_data_stream().map_ok(move |event| {
+            if takes_empty_events || has_message(&event) { opened(event) } else { SIGN_OF_LIFE }
+        });
         let body = if never_ends {
             Body::from_stream(events.take_until(self.tools.closing.clone().cancelled_owned()))
         } else {
@@ -230,6 +243,20 @@ impl Endpoint {
         };
         Response::from_parts(parts, body)
     }
+}
+
+/// The revision that a request names. The protocol has one that names none taken for 2025-03-26.
+fn revision(headers: &HeaderMap) -> ProtocolVersion {
+    let named = headers.get("mcp-protocol-version");
+    let mut known = ProtocolVersion::KNOWN_VERSIONS.iter();
+    let found = known.find(|one| named.is_some_and(|named| named == one.as_str()));
+    found.cloned().unwrap_or(ProtocolVersion::V_2025_03_26)
+}
+
+fn has_message(event: &[u8]) -> bool {
+    let mut data =
+        event.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(b"data:"));
+    data.any(|data| !data.trim_ascii().is_empty())
 }
 
 fn opened(message: Bytes) -> Bytes {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::http::{HeaderMap, HeaderValue};
+use capability_runtime::{Actor, ActorKind};
 use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::session::{SessionId, SessionManager as _};
@@ -24,6 +25,8 @@ pub(super) struct Sessions {
 
 struct Owner {
     actor: String,
+    /// A token that shows no person may have a person's id, and must not answer what they were asked.
+    kind: ActorKind,
     last_used: Instant,
 }
 
@@ -33,14 +36,14 @@ impl Sessions {
     }
 
     /// Makes another actor's session look like one that never existed.
-    pub(super) fn admit(&self, request: &mut HeaderMap, actor: &str) {
+    pub(super) fn admit(&self, request: &mut HeaderMap, actor: &Actor) {
         let Some(id) = request.get_mut(HEADER) else { return };
         let mut owners = self.owners.lock();
         match id
             .to_str()
             .ok()
             .and_then(|id| owners.get_mut(id))
-            .filter(|owner| owner.actor == actor)
+            .filter(|owner| owner.actor == actor.id() && owner.kind == actor.kind())
         {
             Some(owner) => owner.last_used = Instant::now(),
             None => *id = HeaderValue::from_static("unknown"),
@@ -48,8 +51,9 @@ impl Sessions {
     }
 
     /// Records the session that `response` opens, if it opens one.
-    pub(super) async fn adopt(&self, response: &HeaderMap, actor: &str) {
+    pub(super) async fn adopt(&self, response: &HeaderMap, actor: &Actor) {
         let Some(id) = response.get(HEADER).and_then(|id| id.to_str().ok()) else { return };
+        let (actor, kind) = (actor.id(), actor.kind());
         let surplus = {
             let open = self.manager.sessions.read().await;
             let mut owners = self.owners.lock();
@@ -65,7 +69,10 @@ impl Sessions {
                 .min_by_key(|(_, owner)| owner.last_used)
                 .map(|(id, _)| id.clone());
             surplus.as_ref().map(|id| owners.remove(id));
-            owners.insert(id.into(), Owner { actor: actor.to_owned(), last_used: Instant::now() });
+            owners.insert(
+                id.into(),
+                Owner { actor: actor.to_owned(), kind, last_used: Instant::now() },
+            );
             surplus
         };
         if let Some(id) = surplus {

@@ -1,5 +1,6 @@
 //! Every `tools/list` and `tools/call` result, for the fast lane and for rmcp's handler alike.
 
+mod content;
 mod list;
 
 use capability_runtime::approval::ApprovalId;
@@ -13,6 +14,7 @@ use rmcp::model::{
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+pub(super) use self::content::fit_content;
 pub(super) use self::list::{Lists, Page};
 use super::definition::WRAPPER;
 use super::tools::Era;

@@ -201,9 +201,10 @@ impl Reader {
         let mut answer = Box::pin(async move {
             let (name, arguments) = text.split_at(split);
             let feed = progress.map(Feed::new);
-            let client = match modern {
-                Some(modes) => Client::Modern { modes, said: None },
-                None => Client::Legacy(shared.peer.get()),
+            let client = match (modern, shared.peer.get()) {
+                (None, Some(peer)) => Client::Legacy(peer),
+                // The lane opens only once there is a peer.
+                (modes, _) => Client::Modern { modes: modes.unwrap_or_default(), said: None },
             };
             let Shared { tools, actor, .. } = &*shared;
             let call = Call { tools, actor, name, arguments, client, feed: feed.as_ref() };
