@@ -17,6 +17,7 @@ macro_rules! echo {
 mod advertised;
 mod arguments;
 mod calls;
+mod closing;
 mod numbers;
 mod outside;
 mod properties;
@@ -24,4 +25,5 @@ mod refusals;
 mod repairs;
 mod results;
 mod secrets;
+mod suite;
 mod untagged;

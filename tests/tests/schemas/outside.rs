@@ -3,7 +3,7 @@
 use capability_runtime::schema::{InputSchema, OutputSchema, parse};
 use serde_json::{Value, json};
 
-fn check(schema: &InputSchema, arguments: Value) -> Result<Value, Vec<String>> {
+pub fn check(schema: &InputSchema, arguments: Value) -> Result<Value, Vec<String>> {
     match schema.check(parse(&arguments.to_string(), 64).unwrap(), true) {
         Ok(arguments) => Ok(serde_json::from_str(&arguments.text).unwrap()),
         Err(issues) => Err(issues.into_iter().map(|issue| issue.path).collect()),

@@ -57,7 +57,7 @@ impl Bundle {
     pub fn of_outside_input(schema: Value) -> Built<Self> {
         let mut bundle = Self::of_outside_result(schema)?;
         outside::require_object(&mut bundle)?;
-        bundle.close(close::Origin::Outside);
+        bundle.close_outside();
         root::complete(&mut bundle);
         Ok(bundle)
     }
@@ -81,7 +81,7 @@ impl Bundle {
     fn finish_derived(&mut self) {
         self.prune();
         self.make_portable();
-        self.close(close::Origin::Derived);
+        self.close();
         self.spread_marks();
     }
 }

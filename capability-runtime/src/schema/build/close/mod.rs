@@ -1,5 +1,7 @@
 //! Refuses the keys that an object does not list, so that none is silently ignored.
 
+mod outside;
+
 use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
@@ -9,25 +11,17 @@ use super::subschemas::{
     Step, alternatives, children, children_mut, list, properties, required, set,
 };
 
-/// Who wrote a schema, which decides what an object with no listed properties means.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Origin {
-    /// It is a struct with no fields. A map says so with `additionalProperties`.
-    Derived,
-    /// It is free-form, unless it is an input with `properties: {}`.
-    Outside,
-}
-
 impl Bundle {
-    pub(super) fn close(&mut self, origin: Origin) {
+    /// Closes what schemars wrote. An object with no properties is a struct too, since a map says that it is one.
+    pub(super) fn close(&mut self) {
         let source = Self { root: Value::Null, definitions: self.definitions.clone() };
         let takes_nothing = self.root.get("properties").is_some();
-        close(&source, &mut self.root, origin, takes_nothing);
-        self.definitions.values_mut().for_each(|top| close(&source, top, origin, false));
+        close(&source, &mut self.root, takes_nothing);
+        self.definitions.values_mut().for_each(|top| close(&source, top, false));
     }
 }
 
-fn close(source: &Bundle, schema: &mut Value, origin: Origin, even_if_empty: bool) {
+fn close(source: &Bundle, schema: &mut Value, even_if_empty: bool) {
     let lists_properties = properties(schema).next().is_some();
     let branches = children(schema).iter().filter(|(step, _)| *step == Step::Branch).count();
     // Each branch of a lone union describes a whole value. Any other branch describes a part of one.
@@ -38,8 +32,8 @@ fn close(source: &Bundle, schema: &mut Value, origin: Origin, even_if_empty: boo
 
     for (step, child) in children_mut(schema) {
         match step {
-            Step::Property(_) | Step::Element => close(source, child, origin, false),
-            Step::Branch if is_lone_union => close(source, child, origin, false),
+            Step::Property(_) | Step::Element => close(source, child, false),
+            Step::Branch if is_lone_union => close(source, child, false),
             Step::Branch | Step::Test | Step::Probe => {}
         }
     }
@@ -49,13 +43,17 @@ fn close(source: &Bundle, schema: &mut Value, origin: Origin, even_if_empty: boo
     }
     let mut keys = Keys::default();
     keys.gather(source, schema);
-    let is_struct = origin == Origin::Derived && has_object_type(schema);
-    if keys.are_settled || !(keys.are_listed || is_struct || even_if_empty) {
+    if keys.are_settled || !(keys.are_listed || has_object_type(schema) || even_if_empty) {
         return;
     }
+    allow_only(schema, keys.names);
+}
+
+/// Lists each of `names` that `schema` does not, and refuses any other key.
+fn allow_only(schema: &mut Value, names: impl IntoIterator<Item = impl Into<String>>) {
     let Value::Object(object) = schema else { return };
     if let Value::Object(listed) = object.entry("properties").or_insert_with(|| Map::new().into()) {
-        for name in keys.names {
+        for name in names {
             listed.entry(name).or_insert_with(|| json!({}));
         }
     }
