@@ -21,6 +21,8 @@ mod browser;
 pub mod console;
 #[cfg(feature = "http")]
 pub mod http;
+#[cfg(any(feature = "mcp", feature = "upstream"))]
+mod lines;
 #[cfg(feature = "llm")]
 pub mod llm;
 #[cfg(feature = "mcp")]

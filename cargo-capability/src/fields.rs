@@ -1,6 +1,9 @@
 //! The fields of a JSON Schema, as a flat list for reading and linting.
 
-use serde_json::Value;
+use std::collections::BTreeMap;
+
+use percent_encoding::percent_decode_str;
+use serde_json::{Value, json};
 
 /// One field, at any depth.
 pub struct Field<'a> {
@@ -12,17 +15,52 @@ pub struct Field<'a> {
     pub schema: &'a Value,
 }
 
-/// The root and every field under it, parents first. A definition is listed once, under its own name.
+/// The root and every field under it, parents first. A definition that it uses is listed once, under its
+/// own name.
 pub fn of(root: &Value) -> Vec<Field<'_>> {
     let mut fields = Vec::new();
     add(Field { path: String::new(), name: "", required: true, schema: root }, &mut fields);
-    for (name, schema) in members(root, "$defs").chain(members(root, "definitions")) {
-        add(Field { path: name.clone(), name: "", required: true, schema }, &mut fields);
+    for (pointer, schema) in definitions(root) {
+        let path = pointer.rsplit('/').next().unwrap_or_default().to_owned();
+        add(Field { path, name: "", required: true, schema }, &mut fields);
     }
     fields
 }
 
+/// The schemas that references lead to from the root, by their pointers. The root's own fields are not among them.
+fn definitions(root: &Value) -> BTreeMap<String, &Value> {
+    let (mut found, mut pending) = (BTreeMap::new(), vec![root]);
+    while let Some(schema) = pending.pop() {
+        pending.extend(schema.as_array().into_iter().flatten());
+        for (keyword, value) in schema.as_object().into_iter().flatten() {
+            match keyword.as_str() {
+                "$defs" | "definitions" | "not" | "const" | "enum" | "default" | "examples" => {}
+                "properties" | "patternProperties" | "dependentSchemas" => {
+                    pending.extend(members(schema, keyword).map(|(_, member)| member));
+                }
+                "$ref" => {
+                    let pointer = value.as_str().and_then(|it| it.strip_prefix('#'));
+                    let pointer =
+                        percent_decode_str(pointer.unwrap_or_default()).decode_utf8_lossy();
+                    if !(pointer.is_empty() || pointer.starts_with("/properties/"))
+                        && let Some(target) = root.pointer(&pointer)
+                        && found.insert(pointer.into_owned(), target).is_none()
+                    {
+                        pending.push(target);
+                    }
+                }
+                _ => pending.push(value),
+            }
+        }
+    }
+    found
+}
+
 fn add<'a>(field: Field<'a>, fields: &mut Vec<Field<'a>>) {
+    if *field.schema == false || field.schema["not"] == json!({}) {
+        // No value can go there.
+        return;
+    }
     let (path, branches) = (field.path.clone(), field.branches());
     fields.push(field);
     let under =

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::process::{ExitCode, Stdio};
+use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use capability_runtime::manifest::{Listing, Tool};
+use capability_runtime::log;
+use capability_runtime::manifest::{Listing, ToolList};
 use capability_runtime::outside::Pins;
 
 use crate::drift;
@@ -47,12 +48,19 @@ impl Pin {
         let wanted: BTreeSet<_> =
             old.names().chain(self.tools.iter().map(String::as_str)).collect();
         let new = Pins::of(
-            live.iter().filter(|tool| wanted.is_empty() || wanted.contains(tool.name.as_str())),
+            live.tools
+                .iter()
+                .filter(|tool| wanted.is_empty() || wanted.contains(tool.name.as_str())),
         );
+        for entry in &live.malformed {
+            let (name, problem) = (&entry.name, &entry.problem);
+            ensure!(!self.tools.contains(name), "{name:?} cannot be pinned: {problem}");
+            log::warn(format_args!("`{name}` is malformed, and is left out: {problem}"));
+        }
         for tool in &self.tools {
             ensure!(
                 new.names().any(|name| name == tool),
-                "the server does not list exactly one tool called {tool:?}"
+                "the server does not list a tool called {tool:?}"
             );
         }
         let changes = old.diff(&new);
@@ -76,25 +84,17 @@ impl Pin {
         drift::report(&changes, &drift::Threshold::default(), &self.file, &closing, format)
     }
 
-    fn live(&self) -> Result<Vec<Tool>> {
+    fn live(&self) -> Result<ToolList> {
         if let Some(file) = &self.from {
             let Listing::Tools(list) = project::read(file, Listing::read)? else {
                 bail!("{} is a manifest, not a tools/list result", shown(file));
             };
-            return Ok(list.tools);
+            return Ok(list);
         }
         let (program, arguments) = self.server.split_first().context("no command is given")?;
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-            let mut command = tokio::process::Command::new(program);
-            command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
-            let mut server =
-                command.spawn().with_context(|| format!("{program} could not be started"))?;
-            let streams = server
-                .stdout
-                .take()
-                .zip(server.stdin.take())
-                .context("the server has no standard streams")?;
-            Ok(capability_surfaces::upstream::list_tools(streams).await?)
-        })
+        let mut server = tokio::process::Command::new(program);
+        server.args(arguments);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        Ok(runtime.block_on(capability_surfaces::upstream::list_tools(server))?)
     }
 }

@@ -24,7 +24,7 @@ pub use format::{
 #[doc(hidden)]
 pub use read::Listing;
 pub use read::ReadError;
-pub use tools::{Tool, ToolList};
+pub use tools::{Malformed, Tool, ToolList};
 #[doc(hidden)]
 pub use views::Plane;
 pub use views::{ReferenceEntry, ViewEntry};

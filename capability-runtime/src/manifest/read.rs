@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::format::{FORMAT, Manifest};
-use super::tools::{Tool, ToolList};
+use super::tools::ToolList;
 
 /// Why a file could not be read. Each message follows the file's name.
 #[derive(Debug, thiserror::Error)]
@@ -86,7 +86,7 @@ impl Listing {
         })?;
         let text = text.trim_start_matches('\u{feff}');
         if text.trim_start().starts_with('[') {
-            return Self::of_tools(ToolList::new(parse::<Vec<Tool>>(text)?));
+            return Ok(Self::Tools(ToolList::of(parse(text)?)));
         }
         let outline: Outline = parse(text)?;
         match (&outline, outline.result.as_deref().unwrap_or(&outline)) {
@@ -101,14 +101,11 @@ impl Listing {
             }
             (_, Outline { tools: None, .. }) => Err(ReadError::Unrecognised),
             (_, Outline { next_cursor: Some(_), .. }) => Err(ReadError::OnePage),
-            (Outline { result: Some(_), .. }, _) => Self::of_tools(parse::<Response>(text)?.result),
-            _ => Self::of_tools(parse(text)?),
+            (Outline { result: Some(_), .. }, _) => {
+                Ok(Self::Tools(parse::<Response>(text)?.result))
+            }
+            _ => Ok(Self::Tools(parse(text)?)),
         }
-    }
-
-    fn of_tools(list: ToolList) -> Result<Self, ReadError> {
-        unique(list.tools.iter().map(|tool| &tool.name))?;
-        Ok(Self::Tools(list))
     }
 }
 

@@ -112,6 +112,9 @@ impl Source {
         {
             return Err("`ungated` needs a reason, and cannot go with `approval`".into());
         }
+        if terms.max_output_bytes == Some(0) || terms.timeout.is_some_and(|it| it.is_zero()) {
+            return Err("a `max_output_bytes` or `timeout` of zero lets no call succeed".into());
+        }
         if matches!(terms.side_effect, SideEffect::LocalState | SideEffect::Navigation)
             && !matches!(self, Self::Fallback(_))
         {

@@ -73,6 +73,12 @@ impl Grant {
         self
     }
 
+    /// Its own bound on the size of a result, in place of the governance's.
+    pub fn max_output_bytes(mut self, bytes: usize) -> Self {
+        self.terms.max_output_bytes = Some(bytes);
+        self
+    }
+
     /// Asks `judge` about each call of it.
     pub fn policy(
         mut self,

@@ -162,7 +162,7 @@ impl Connection {
             let cause = match link.standing() {
                 now if now == was => continue,
                 Standing::Changed => "its definition differs from its pin",
-                Standing::Missing => "its origin does not list it exactly once",
+                Standing::Missing => "its origin does not list one well-formed definition of it",
                 Standing::Live(_) | Standing::Disconnected => continue,
             };
             log::warn(format_args!(

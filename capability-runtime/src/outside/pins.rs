@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use crate::Digest;
 use crate::manifest::{Change, Listing, ReadError, Tool, ToolList};
-use crate::{Digest, schema};
 
 /// The version of the file that this release writes, and the newest that it reads.
 const FORMAT: u64 = 1;
-const HINTS: [&str; 5] =
-    ["title", "readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
 /// Where an outside tool comes from. Its name alone is never its identity.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -30,9 +28,15 @@ pub struct Provenance {
 }
 
 /// Tool definitions, each fixed by its hash. `cargo capability pin` writes them to a file.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Pins {
-    by_name: BTreeMap<String, Value>,
+    by_name: BTreeMap<String, Tool>,
+}
+
+impl PartialEq for Pins {
+    fn eq(&self, other: &Self) -> bool {
+        self.by_name.values().map(Tool::pin).eq(other.by_name.values().map(Tool::pin))
+    }
 }
 
 /// Why definitions cannot be used as pins.
@@ -63,7 +67,7 @@ impl Pins {
             listed
                 .entry(tool.name.clone())
                 .and_modify(|twice| *twice = None)
-                .or_insert_with(|| Some(definition(tool)));
+                .or_insert_with(|| Some(tool.clone()));
         }
         Self {
             by_name: listed
@@ -81,22 +85,19 @@ impl Pins {
             Some(newer @ 1..) => return Err(PinsError::NewerFormat(newer)),
             _ => return Err(PinsError::NotPins),
         }
-        let pins = Self::of(&list.tools);
-        let edited = |tool: &&Tool| {
-            tool.rest.get("pin") != pins.pin(&tool.name).map(|pin| json!(pin)).as_ref()
-        };
-        list.tools
-            .iter()
-            .find(edited)
-            .map_or(Ok(pins.clone()), |tool| Err(PinsError::Edited(tool.name.clone())))
+        let edited = list.tools.iter().filter(|it| it.rest.get("pin") != Some(&json!(it.pin())));
+        match edited.map(|it| &it.name).chain(list.malformed.iter().map(|it| &it.name)).next() {
+            Some(name) => Err(PinsError::Edited(name.clone())),
+            None => Ok(Self::of(&list.tools)),
+        }
     }
 
     /// The file. It is also a `tools/list` result, so `cargo capability diff` and `lint` read it.
     pub fn to_json(&self) -> String {
-        let pinned = self.by_name.values().map(|definition| {
-            let mut tool = definition.clone();
-            tool["pin"] = json!(hash(definition));
-            tool
+        let pinned = self.by_name.values().map(|tool| {
+            let mut definition = tool.pinned();
+            definition["pin"] = json!(tool.pin());
+            definition
         });
         let mut file = json!({"pins": FORMAT, "tools": pinned.collect::<Vec<_>>()});
         file.sort_all_objects();
@@ -110,56 +111,19 @@ impl Pins {
 
     /// How `live` differs from these pins.
     pub fn diff(&self, live: &Self) -> Vec<Change> {
-        let list = |pins: &Self| {
-            ToolList::new(
-                pins.by_name.values().filter_map(|tool| Tool::deserialize(tool).ok()).collect(),
-            )
+        let list = |pins: &Self| ToolList {
+            tools: pins.by_name.values().cloned().collect(),
+            malformed: Vec::new(),
+            pins: Some(FORMAT),
         };
-        let mut changes = list(self).diff(&list(live));
-        let explained: std::collections::BTreeSet<_> =
-            changes.iter().filter_map(|change| change.capability.clone()).collect();
-        let respelt = self
-            .names()
-            .filter(|&name| self.pin(name) != live.pin(name) && !explained.contains(name));
-        changes.extend(respelt.map(|name| Change {
-            capability: Some(name.to_owned()),
-            path: "pin".into(),
-            class: crate::manifest::Class::Neutral,
-            breaking: false,
-            message: "pin: changed; only the spelling of the definition differs".into(),
-        }));
-        changes
+        list(self).diff(&list(live))
     }
 
     pub(super) fn pin(&self, name: &str) -> Option<Digest> {
-        self.by_name.get(name).map(hash)
+        self.by_name.get(name).map(Tool::pin)
     }
 
-    pub(super) fn definition(&self, name: &str) -> Option<&Value> {
-        self.by_name.get(name)
+    pub(super) fn definition(&self, name: &str) -> Option<Value> {
+        self.by_name.get(name).map(Tool::pinned)
     }
-}
-
-/// The members that are ever used or shown. The rest, such as icons, reach no model and no decision.
-fn definition(tool: &Tool) -> Value {
-    let hint = |name: &str| {
-        Some((
-            name.to_owned(),
-            tool.annotations.as_ref()?.get(name).filter(|hint| !hint.is_null())?.clone(),
-        ))
-    };
-    let hints: Map<_, _> = HINTS.into_iter().filter_map(hint).collect();
-    let members = [
-        ("name", json!(tool.name)),
-        ("title", json!(tool.title)),
-        ("description", json!(tool.description)),
-        ("inputSchema", tool.input_schema.clone()),
-        ("outputSchema", json!(tool.output_schema)),
-        ("annotations", json!(Some(hints).filter(|hints| !hints.is_empty()))),
-    ];
-    members.into_iter().filter(|(_, value)| !value.is_null()).collect()
-}
-
-fn hash(definition: &Value) -> Digest {
-    Digest::of(schema::canonical(&definition.to_string()).as_bytes())
 }

@@ -27,6 +27,16 @@ pub struct Task {
     pub arguments: String,
     /// The call that it serves.
     pub call: Call,
+    /// The id of its entry in the catalogue.
+    id: String,
+}
+
+impl Task {
+    /// Whether `output`, as JSON text, fits the tool's output schema.
+    pub fn may_return(&self, output: &str) -> bool {
+        let entry = self.call.core().catalogue.get(&self.id);
+        entry.is_some_and(|entry| entry.contract.output().check(output).is_ok())
+    }
 }
 
 /// Why an executor has no result.
@@ -35,7 +45,9 @@ pub struct Task {
 pub enum Mishap {
     /// The tool answered with an error, whose text the caller reads.
     Reported(String),
-    /// The call was never sent, so nothing happened. Only the log gets the cause.
+    /// The tool refused the call without acting on it, for a reason that the caller reads.
+    Refused(String),
+    /// The call never reached the tool, so nothing happened. Only the log gets the cause.
     NotSent(String),
     /// The call was sent and no usable answer came, so it may have taken effect. Only the log gets the cause.
     Lost(String),
@@ -45,6 +57,17 @@ pub enum Mishap {
 pub trait Executor: Send + Sync + 'static {
     /// Runs `task`. The future is dropped when the call's timeout passes, and its result is checked against the contract.
     fn execute(&self, task: Task) -> BoxFuture<'static, Result<Rich<Value>, Mishap>>;
+
+    /// Runs `task` and gives its output as JSON text, which is what the runtime asks for. Write this as well if an
+    /// output can have a number that a `Value` would round.
+    fn execute_to_text(&self, task: Task) -> BoxFuture<'static, Result<Rich<String>, Mishap>> {
+        let answer = self.execute(task);
+        Box::pin(async {
+            let Rich { value, content } = answer.await?;
+            let text = schema::to_text(value, usize::MAX);
+            Ok(Rich { value: text.map_err(|error| Mishap::Lost(error.to_string()))?, content })
+        })
+    }
 
     /// Runs before each call and its last check against the pin: the moment to list the origin's tools again.
     fn refresh(&self) -> BoxFuture<'static, ()> {
@@ -65,6 +88,7 @@ where
 /// The handler of every outside tool and fallback operation.
 #[derive(Clone)]
 pub(super) struct Relay {
+    id: String,
     link: Arc<Link>,
     commits: bool,
     /// The application's own effects run to their end, but someone else's may never end.
@@ -74,6 +98,7 @@ pub(super) struct Relay {
 impl Relay {
     pub(super) fn new(link: &Arc<Link>, terms: &Terms, settings: &Settings) -> Self {
         Self {
+            id: terms.id.clone(),
             link: Arc::clone(link),
             commits: terms.side_effect.commits(),
             patience: terms.timeout.unwrap_or(settings.timeout),
@@ -88,13 +113,14 @@ impl Relay {
 
         let answer = match tokio::time::timeout(patience, executor()?.refresh()).await {
             Err(_) => Err(Mishap::NotSent(silent())),
-            Ok(()) => tokio::time::timeout(patience, executor()?.execute(task))
+            Ok(()) => tokio::time::timeout(patience, executor()?.execute_to_text(task))
                 .await
                 .unwrap_or_else(|_| Err(Mishap::Lost(silent()))),
         };
         let (cause, code, message) = match answer {
-            Ok(Rich { value, content }) => {
-                return Ok(Output { json: schema::to_text(value, usize::MAX)?, content });
+            Ok(Rich { value, content }) => return Ok(Output { json: value, content }),
+            Err(Mishap::Refused(reason)) => {
+                return Err(Error::domain(text::one_line(&reason, LONGEST_REPORT)));
             }
             Err(Mishap::Reported(report)) => {
                 return Err(Error(Fault::Reported(text::one_line(&report, LONGEST_REPORT))));
@@ -102,7 +128,7 @@ impl Relay {
             Err(Mishap::NotSent(cause)) => (
                 cause,
                 Code::Unavailable,
-                "This tool's source could not be reached, so the call did not run.",
+                "This tool's source could not be reached or did not take the call, so it did not run.",
             ),
             Err(Mishap::Lost(cause)) if self.commits => (
                 cause,
@@ -131,6 +157,7 @@ impl Handler for Relay {
             name: self.link.name.clone(),
             arguments: arguments.to_owned(),
             call: call.clone(),
+            id: self.id.clone(),
         };
         Ok(Work::Async(Box::pin(self.clone().relay(task))))
     }

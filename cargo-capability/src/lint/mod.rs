@@ -57,6 +57,14 @@ impl Lint {
             }
         };
         let mut findings = rules::check(&Definition::all(&listing));
+        if let Listing::Tools(list) = &listing {
+            findings.extend(list.malformed.iter().map(|entry| Finding {
+                rule: Rule::Malformed,
+                capability: Some(entry.name.clone()),
+                message: format!("{}, so it cannot be pinned or called", entry.problem),
+                reason: None,
+            }));
+        }
         if let Listing::Manifest(manifest) = &listing {
             findings.extend(crate::providers::not_strict(manifest)?.map(|(id, message)| Finding {
                 rule: Rule::NotStrict,

@@ -24,6 +24,7 @@ const LARGEST_EXACT: f64 = 9_007_199_254_740_992.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rule {
+    Malformed,
     DoEverything,
     MechanicalName,
     OrdersModel,

@@ -146,3 +146,21 @@ fn a_finding_is_allowed_only_with_a_reason() {
     allow("unexpsoed = \"why\"");
     folder.run("lint").exits(2, "unknown rule `unexpsoed`");
 }
+
+#[test]
+fn only_the_fields_that_a_call_can_reach_are_judged() {
+    let shell = json!({"type": "object", "properties": {"command": {"type": "string"}}});
+    let with = |properties: Value| {
+        let mut tool = taking("destructiveHint", properties);
+        tool["inputSchema"]["$defs"] = json!({
+            "Shell": shell, "A job": {"items": {"$ref": "#/$defs/Shell"}, "type": "object"},
+            "Loop": {"type": "object", "properties": {"next": {"$ref": "#/$defs/Loop"}}},
+        });
+        tool["inputSchema"]["components"] = json!({"Shell": shell});
+        rules(vec![tool])
+    };
+    assert_eq!(with(json!({"a": {"$ref": "#/$defs/Loop"}, "b": false, "c": {"not": {}}})), [""; 0]);
+    for target in ["#/$defs/Shell", "#/$defs/A%20job", "#/components/Shell"] {
+        assert_eq!(with(json!({"definitions": {"$ref": target}})), ["do-everything"], "{target}");
+    }
+}

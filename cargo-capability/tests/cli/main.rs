@@ -11,4 +11,5 @@ mod lint;
 mod pin;
 mod planes;
 mod providers;
+mod servers;
 mod views;

@@ -199,6 +199,7 @@ fn mistakes_in_pins_and_grants_stop_the_build_and_name_the_cause() {
             "granted twice",
         ),
         (nothing().admit("page", &file, [read("look").summary("{absent}")]), "`absent`"),
+        (nothing().admit("page", &file, [read("look").max_output_bytes(0)]), "of zero"),
         (nothing().admit("dom", &file, grants()), "cannot be called"),
     ];
     for (governance, cause) in cases {

@@ -1,7 +1,9 @@
 //! Tools from outside and fallback routes: outside metadata is a claim, and a fallback inherits no authority.
 
 mod admitting;
+mod answers;
 mod fallbacks;
+mod programs;
 mod upstream;
 
 use capability_runtime::manifest::Tool;

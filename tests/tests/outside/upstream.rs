@@ -1,5 +1,6 @@
 //! Against a mock MCP server of the older era, which announces no change and lists in pages.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -124,7 +125,7 @@ async fn a_listing_that_fails_withdraws_the_tools_only_until_the_server_answers_
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_server_of_the_later_revision_is_asked_to_announce_its_changes() {
+async fn a_server_of_the_later_revision_is_asked_to_announce_its_changes_and_asked_again() {
     use rmcp::model::{
         ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
         SubscriptionFilter,
@@ -132,7 +133,8 @@ async fn a_server_of_the_later_revision_is_asked_to_announce_its_changes() {
     use rmcp::service::{RequestContext, SubscriptionContext};
     use rmcp::{ErrorData, RoleServer, ServiceExt as _};
 
-    struct Fickle(Mutex<Value>);
+    /// Ends its first two subscriptions, and announces a change on the third.
+    struct Fickle(Mutex<Value>, AtomicUsize);
 
     impl rmcp::ServerHandler for Fickle {
         fn get_info(&self) -> ServerConfig {
@@ -159,6 +161,10 @@ async fn a_server_of_the_later_revision_is_asked_to_announce_its_changes() {
         }
 
         async fn listen(&self, context: SubscriptionContext) -> std::result::Result<(), ErrorData> {
+            if self.1.fetch_add(1, Ordering::Relaxed) < 2 {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
             self.0.lock().unwrap()[0]["description"] = json!("Something else.");
             context.sink().notify_tool_list_changed().await.unwrap();
             std::future::pending().await
@@ -168,10 +174,10 @@ async fn a_server_of_the_later_revision_is_asked_to_announce_its_changes() {
     let app = harness(nothing().admit("hub", &pinned(&definitions()), grants()));
     let (ours, theirs) = tokio::io::duplex(1 << 16);
     tokio::spawn(async {
-        Fickle(definitions().into()).serve(theirs).await.unwrap().waiting().await
+        Fickle(definitions().into(), 0.into()).serve(theirs).await.unwrap().waiting().await
     });
     let _upstream = Upstream::connect(app.runtime(), "hub", ours).await.unwrap();
-    tokio::time::sleep(Duration::from_millis(100)).await;
+    tokio::time::sleep(Duration::from_secs(2)).await;
     assert_eq!(app.runtime().standing("hub_look"), Some(Standing::Changed));
 }
 
@@ -188,13 +194,20 @@ async fn a_silent_change_is_noticed_before_a_call_once_the_listing_is_a_second_o
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_idle_server_is_listed_again_after_30_seconds() {
-    let (app, _upstream, live) = connected(definitions(), grants()).await;
-    live.lock().unwrap()[0]["description"] = json!("Something else.");
-    tokio::time::sleep(Duration::from_millis(29_999)).await;
-    assert_eq!(app.tools(&ada(), Surface::Mcp), ["hub_look", "hub_wipe"]);
-    tokio::time::sleep(Duration::from_millis(2)).await;
-    assert_eq!(app.tools(&ada(), Surface::Mcp), ["hub_wipe"]);
+async fn idle_servers_are_listed_again_after_24_to_30_seconds_and_not_all_together() {
+    let mut replicas = Vec::new();
+    for _ in 0..40 {
+        let (app, upstream, live) = connected(definitions(), grants()).await;
+        live.lock().unwrap()[0]["description"] = json!("Something else.");
+        replicas.push((app, upstream));
+    }
+    let noticed_after = async |millis| {
+        tokio::time::sleep(Duration::from_millis(millis)).await;
+        replicas.iter().filter(|(app, _)| app.tools(&ada(), Surface::Mcp) == ["hub_wipe"]).count()
+    };
+    assert_eq!(noticed_after(23_999).await, 0);
+    assert!((1..40).contains(&noticed_after(3_000).await));
+    assert_eq!(noticed_after(3_002).await, 40);
 }
 
 #[tokio::test(start_paused = true)]

@@ -19,10 +19,10 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::lines::{Line, Lines};
 use super::outbox::Outbox;
 use super::streams::{Input, Output};
 use super::transport::{self, Transport};
+use crate::lines::{Line, Lines};
 use crate::mcp::call::{Call, Client};
 use crate::mcp::handler::{Caller, Handler};
 use crate::mcp::lane::{self, Ordinary, Work};
@@ -167,7 +167,8 @@ impl Reader {
             while let Some(line) = lines.next() {
                 self.shared.outbox.room().await;
                 match line {
-                    Line::TooLong(id) => {
+                    Line::TooLong(outline) => {
+                        let id = transport::Shape::of(&outline).ok().and_then(|it| it.request_id());
                         let limit = self.shared.tools.gateway.max_input_bytes();
                         let message = format!(
                             "The request is larger than `max_input_bytes` allows ({limit} bytes)."

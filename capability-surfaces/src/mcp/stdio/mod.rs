@@ -2,7 +2,6 @@
 
 mod announce;
 mod connection;
-mod lines;
 mod outbox;
 mod streams;
 mod transport;

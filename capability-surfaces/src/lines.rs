@@ -2,15 +2,14 @@
 
 use std::io;
 
-use rmcp::model::RequestId;
 use tokio::io::{AsyncRead, AsyncReadExt as _};
 
 const READ_BYTES: usize = 64 * 1024;
 
 pub(super) enum Line<'a> {
     Whole(&'a [u8]),
-    /// A line past the limit, which was not kept, and the id of the request that it held.
-    TooLong(Option<RequestId>),
+    /// A line past the limit, which was not kept, as its [`Outline`].
+    TooLong(Vec<u8>),
 }
 
 pub(super) struct Lines {
@@ -55,12 +54,20 @@ impl Lines {
             self.skipping.get_or_insert_default().read(line);
             return found
                 .and_then(|_| self.skipping.take())
-                .map(|outline| Line::TooLong(outline.id()));
+                .map(|outline| Line::TooLong(outline.kept));
         }
         found?;
         self.start = self.searched;
         Some(Line::Whole(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()))
     }
+}
+
+/// The [`Outline`] of a whole line.
+#[cfg(feature = "upstream")]
+pub(super) fn outline(line: &[u8]) -> Vec<u8> {
+    let mut outline = Outline::default();
+    outline.read(line);
+    outline.kept
 }
 
 /// The top level of a JSON object, with every nested value emptied. Some clients write the id last, and one
@@ -91,9 +98,5 @@ impl Outline {
                 self.kept.push(byte);
             }
         }
-    }
-
-    fn id(&self) -> Option<RequestId> {
-        super::transport::Shape::of(&self.kept).ok()?.request_id()
     }
 }
