@@ -67,9 +67,9 @@ struct RefuseCutCalls {
     model: Arc<str>,
 }
 
-/// The call that a run's latest response ended in, if the model did not stop by itself.
+/// The calls of a run's latest response that may be only a part of what the model meant.
 #[derive(Clone)]
-struct CutCall(Option<CallId>);
+struct CutCalls(Vec<CallId>);
 
 impl AgentHook for RefuseCutCalls {
     async fn on_model_turn_finished(
@@ -78,18 +78,22 @@ impl AgentHook for RefuseCutCalls {
         turn: ModelTurnFinished<'_>,
     ) -> ModelTurnAction {
         let is_cut = matches!(turn.finish_reason, Some(FinishReason::Length) | None);
-        let last = turn.content.iter().rev().find_map(|part| match part {
-            AssistantContent::ToolCall(call) => Some(call.id.clone()),
+        let calls = turn.content.iter().rev().filter_map(|part| match part {
+            AssistantContent::ToolCall(call) if is_cut => Some(call),
             _ => None,
         });
-        context.scratchpad().insert(CutCall(last.filter(|_| is_cut)));
+        // A stream may name several calls before it sends the arguments of any.
+        let cut = calls
+            .enumerate()
+            .filter(|(from_last, call)| *from_last == 0 || call.function.arguments.is_empty());
+        context.scratchpad().insert(CutCalls(cut.map(|(_, call)| call.id.clone()).collect()));
         ModelTurnAction::Continue
     }
 
     async fn on_dispatch(&self, context: &HookContext, event: DispatchEvent<'_>) -> DispatchAction {
         let Self { conversation, model } = self;
-        if let Some(CutCall(Some(cut))) = context.scratchpad().get()
-            && event.call_id == Some(&cut)
+        if let Some(CutCalls(cut)) = context.scratchpad().get()
+            && event.call_id.is_some_and(|id| cut.contains(id))
             && let Some(name) = event.tool_name()
             && conversation.contract(name).is_some()
         {

@@ -40,22 +40,26 @@ async fn agent(bank: &Bank, first: String, requests: &Arc<Mutex<Vec<Value>>>) ->
     bank.chat.rig_agent(AgentBuilder::new(client.chat(MODEL)), MODEL).build()
 }
 
-/// A response that deposits 5 cents, begins another call, and ends for `reason`.
+/// A response that deposits 5 cents, names a call with no arguments, makes a last one, and ends for `reason`.
 fn ending_in_a_call(reason: &str) -> String {
-    let calls = [ask("call_a", "deposit", r#"{"cents":5}"#), ask("call_b", "accrue", "")];
+    let calls = [
+        ask("call_a", "deposit", r#"{"cents":5}"#),
+        ask("call_b", "accrue", ""),
+        ask("call_c", "deposit", r#"{"cents":1}"#),
+    ];
     response(Provider::OpenAiChat, "r", &calls)
         .replace(r#""finish_reason":"tool_calls""#, &format!(r#""finish_reason":{reason}"#))
 }
 
 #[tokio::test]
-async fn a_rig_agent_refuses_and_records_the_call_that_a_token_limit_cut() {
+async fn a_rig_agent_refuses_and_records_the_calls_that_a_token_limit_cut() {
     let (bank, requests) = (Bank::new(), Arc::default());
     let agent = agent(&bank, ending_in_a_call(r#""length""#), &requests).await;
     agent.prompt("Pay in.").max_turns(3).await.unwrap();
     assert_eq!(bank.events(), ["deposit 5"]);
     let last = requests.lock().unwrap().pop().unwrap();
     let told = results(Provider::OpenAiChat, last["messages"].as_array().unwrap());
-    assert_eq!(outcomes(&told), ["5", "INPUT_INVALID"]);
+    assert_eq!(outcomes(&told), ["5", "INPUT_INVALID", "INPUT_INVALID"]);
     assert!(told[1].json["message"].as_str().unwrap().contains("ended before this call"));
     let audit = bank.harness.audit().await.unwrap();
     assert!(audit.iter().any(|it| &*it.capability == "accrue" && it.stage == Some(Stage::Parse)));

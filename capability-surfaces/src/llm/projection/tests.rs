@@ -134,6 +134,22 @@ fn the_inverse_gives_back_exactly_the_value_that_the_model_meant() {
     );
 }
 
+#[test]
+fn no_provider_is_sent_look_around_or_a_back_reference_as_a_keyword() {
+    for pattern in [r"^(?!\.)[a-z.]+@[a-z]+$", r"^(a|b)\1$", r"^[\w-.]+$"] {
+        let properties = json!({ "to": { "type": "string", "pattern": pattern } });
+        let schema = json!({ "type": "object", "properties": properties, "required": ["to"], "additionalProperties": false });
+        let worded =
+            json!({ "type": "string", "description": format!("(pattern: {})", json!(pattern)) });
+        for &provider in Provider::ALL {
+            let strict = strict(provider, &schema, false).map(|strict| strict.unwrap().schema);
+            for projected in strict.into_iter().chain([loose(provider, &schema)]) {
+                assert_eq!(projected["properties"]["to"], worded, "{provider}");
+            }
+        }
+    }
+}
+
 /// This differs from `value` only while serde_json's `preserve_order` is on, as it is in a workspace build.
 fn reversed(value: &Value) -> Value {
     match value {
