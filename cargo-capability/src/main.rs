@@ -50,6 +50,8 @@ enum Command {
     Approvals(operate::Approvals),
     /// Read, check and tend the record of calls, with the authority of the store's owner.
     Audit(operate::Audit),
+    /// Prepare the store, for an application whose own role may not create tables.
+    Store(operate::Tables),
     /// Print a shell's completion script.
     Completions { shell: clap_complete::Shell },
 }
@@ -67,6 +69,7 @@ fn run(command: Command, format: Format) -> Result<ExitCode> {
         Command::Export(export) => export.run(),
         Command::Approvals(approvals) => approvals.run(format),
         Command::Audit(audit) => audit.run(format),
+        Command::Store(tables) => tables.run(format),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut grammar(), "cargo-capability", &mut script);

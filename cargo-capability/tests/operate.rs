@@ -235,3 +235,48 @@ fn a_mistyped_store_is_not_created() {
     assert!(said(command(&folder, "audit verify --store memory:"), 2).contains("another process"));
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn migrate_creates_a_store_with_the_key_and_changes_nothing_the_second_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments: &str| command(&folder, &format!("{arguments} --store sqlite:store.db"));
+    assert!(said(run("store migrate"), 0).ends_with("with the key in CAPABILITY_STORE_KEY.\n"));
+    assert!(said(run("audit verify"), 0).contains("checked with the store's key"));
+
+    let file = || std::fs::read(folder.path().join("store.db")).unwrap();
+    let before = file();
+    assert!(said(run("store migrate"), 0).ends_with("store.db is up to date.\n"));
+    let again: Value = said(run("store migrate --format json"), 0).parse().unwrap();
+    assert_eq!((&again["created"], &again["keyed"]), (&json!(false), &json!(true)));
+    assert!(file() == before);
+
+    let mut keyless = run("store migrate");
+    keyless.env_remove("CAPABILITY_STORE_KEY");
+    assert!(said(keyless, 2).contains("created with a key"));
+    assert!(said(command(&folder, "store migrate --store memory:"), 2).contains("another process"));
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn only_migrate_creates_a_postgres_store_and_it_says_when_there_is_no_key() {
+    let server = std::env::var("CAPABILITY_TEST_POSTGRES").unwrap();
+    let schema = format!("command_{}", std::process::id());
+    let mut admin = sqlx::PgConnection::connect(&server).await.unwrap();
+    let mut execute = async |sql: String| {
+        sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).execute(&mut admin).await.unwrap();
+    };
+    execute(format!("CREATE SCHEMA {schema}")).await;
+    let server = std::env::var("CAPABILITY_TEST_THROUGH").unwrap_or(server);
+    let url = format!("{server}?options[search_path]={schema}&password=hunter2");
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments, code| {
+        let mut command = command(&folder, arguments);
+        command.env("CAPABILITY_STORE", &url).env_remove("CAPABILITY_STORE_KEY");
+        said(command, code)
+    };
+    assert!(run("audit verify", 2).contains("`cargo capability store migrate`"));
+    let created = run("store migrate", 0);
+    assert!(created.contains("with no key") && !created.contains("hunter2"), "{created}");
+    assert!(run("audit verify", 0).contains("intact: 0 records"));
+    execute(format!("DROP SCHEMA {schema} CASCADE")).await;
+}

@@ -13,6 +13,15 @@ pub enum Place {
 /// A schema of its own on the test server, which is dropped with this.
 pub struct Schema(pub String);
 
+impl Schema {
+    /// The URL of `server`, with this schema as its search path.
+    pub fn url(&self, server: &str) -> String {
+        let mut url = reqwest::Url::parse(server).unwrap();
+        url.query_pairs_mut().append_pair("options[search_path]", &self.0);
+        url.into()
+    }
+}
+
 impl Drop for Schema {
     fn drop(&mut self) {
         let sql = format!("SET lock_timeout = '5s'; DROP SCHEMA {} CASCADE", self.0);
@@ -28,6 +37,11 @@ impl Drop for Schema {
 pub fn postgres_server() -> String {
     std::env::var("CAPABILITY_TEST_POSTGRES")
         .expect("CAPABILITY_TEST_POSTGRES names a Postgres server")
+}
+
+/// How a store reaches that server: directly, or through the pooler that `CAPABILITY_TEST_THROUGH` names.
+pub fn postgres_entrance() -> String {
+    std::env::var("CAPABILITY_TEST_THROUGH").unwrap_or_else(|_| postgres_server())
 }
 
 async fn on_server(sql: String) -> sqlx::Result<()> {
@@ -54,11 +68,7 @@ impl Place {
         match self {
             Self::Memory(_) => "memory:".into(),
             Self::Sqlite(folder) => format!("sqlite:{}", folder.path().join("store.db").display()),
-            Self::Postgres(Schema(name)) => {
-                let mut url = reqwest::Url::parse(&postgres_server()).unwrap();
-                url.query_pairs_mut().append_pair("options[search_path]", name);
-                url.into()
-            }
+            Self::Postgres(schema) => schema.url(&postgres_entrance()),
         }
     }
 

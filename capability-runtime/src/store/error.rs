@@ -13,7 +13,9 @@ pub enum StoreError {
     #[error("this store needs the `{0}` feature of capability-runtime")]
     Feature(&'static str),
     /// The store had to exist, and does not.
-    #[error("there is no store at {0}; the application creates it when it first runs")]
+    #[error(
+        "there is no store at {0}; the application creates it when it first runs, as does `cargo capability store migrate`"
+    )]
     Missing(String),
     /// A later version of this library has written the store.
     #[error(

@@ -1,8 +1,10 @@
 //! A small application to put on a store.
 
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
-use capability_runtime::audit::{AuditQuery, Entry, Event, Order};
+use capability_runtime::Digest;
+use capability_runtime::audit::{AuditQuery, Entry, Event, Finding, Order};
 use capability_runtime::call::{Invocation, Reply};
 use capability_runtime::prelude::*;
 use tokio::sync::Notify;
@@ -45,6 +47,12 @@ async fn send(text: String) -> String {
     text
 }
 
+/// Spends from a budget, and refuses an odd amount.
+#[capability(side_effect = "write", risk = "low", expose(mcp))]
+async fn spend(cents: u32) -> Result<()> {
+    if cents % 2 == 1 { Err(Error::domain("The amount is odd.")) } else { Ok(()) }
+}
+
 pub struct Application {
     pub runtime: Runtime,
     pub world: State<World>,
@@ -53,8 +61,9 @@ pub struct Application {
 impl Application {
     pub fn on(store: Store) -> Self {
         let world = State::new(World::default());
-        let governance =
-            Governance::new(capabilities![crate]).rate_limit(Rate::per_second(1_000_000));
+        let governance = Governance::new(capabilities![crate])
+            .rate_limit(Rate::per_second(1_000_000))
+            .budget_for::<spend>("cents", Budget::new("spending", 100, Duration::from_millis(1)));
         let runtime =
             Runtime::builder(governance).shared_state(world.clone()).store(store).build().unwrap();
         Self { runtime, world }
@@ -74,6 +83,40 @@ impl Application {
 
     pub async fn send(&self, invocation: Invocation<'_>) -> Reply {
         self.runtime.gateway(Surface::Mcp).call(invocation).await
+    }
+
+    /// Does each thing that an application or its operator can ask of a store.
+    pub async fn use_every_table(&self) {
+        let (audit, operator) = (self.store().audit(), self.store().operator());
+        let call = |name, arguments| Invocation::new(Actor::user("ada"), name, arguments);
+        let mut tail = audit.tail(AuditQuery::default()).await.unwrap();
+
+        let waiting = self.send(call("send", r#"{"text":"a"}"#)).await.unwrap_err();
+        assert_eq!(operator.approvals(Default::default()).await.unwrap().len(), 1);
+        operator.approve(&waiting.waiting().unwrap().approval_id, "ada").await.unwrap();
+        self.send(call("send", r#"{"text":"a"}"#)).await.unwrap();
+
+        let spend = |cents| self.send(call("spend", cents).idempotency_key("once"));
+        let odd = spend(r#"{"cents":1}"#).await.unwrap_err();
+        assert!(odd.to_json().contains("The amount is odd."));
+        assert!(!spend(r#"{"cents":2}"#).await.unwrap().replayed);
+        assert!(spend(r#"{"cents":2}"#).await.unwrap().replayed);
+
+        let resolve = async {
+            self.world.started.notified().await;
+            let call_id = audit.unresolved().await.unwrap()[0].record.call_id;
+            operator.resolve(call_id, Finding::Happened, "olga", None).await.unwrap();
+            self.world.go_on.notify_one();
+        };
+        tokio::join!(self.call("dawdle"), resolve).0.unwrap();
+
+        assert_eq!(tail.next().await.unwrap().len(), 12);
+        let by_ada = AuditQuery { actor: Some("ada".into()), ..AuditQuery::default() };
+        assert_eq!(audit.query(by_ada).await.unwrap().entries.len(), 11);
+        assert_eq!(self.runtime.definition(Digest::of(b"unknown")).await.unwrap(), None);
+        let pruned = operator.prune(self.runtime.now(), "olga").await.unwrap();
+        assert_eq!((pruned.records, pruned.approvals), (12, 1));
+        assert!(audit.verify().await.unwrap().is_intact());
     }
 }
 

@@ -1,4 +1,4 @@
-//! SQLite and Postgres as an application meets them: opening, outages, tampering and crashes.
+//! SQLite and Postgres as an application meets them: opening, roles, networks, outages, tampering and crashes.
 //!
 //! What all three stores must do alike is in the runtime's own `store::contract`.
 
@@ -24,8 +24,13 @@ macro_rules! on_both_databases {
 
 mod application;
 mod crash;
+mod network;
 mod opening;
 mod outage;
+mod pooler;
+mod relay;
 mod replica;
+mod roles;
 mod site;
 mod tampering;
+mod tls;

@@ -1,17 +1,13 @@
-//! A store that fails, hangs or loses an answer.
+//! A store that fails or hangs.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use capability_runtime::audit::{Entry, Event};
 use capability_runtime::call::Invocation;
-use capability_runtime::{Actor, Code, Stage, Store};
-use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
-use tokio::net::{TcpListener, TcpStream};
+use capability_runtime::{Actor, Code, Stage};
 use tokio::time::timeout;
 
-use crate::application::{Application, entries, events};
+use crate::application::{Application, entries};
 use crate::site::{Backdoor, Site};
 
 on_both_databases! {
@@ -144,71 +140,6 @@ async fn an_effect_refused_while_the_store_hangs_is_not_left_open(site: &Site) {
     assert_eq!(application.store().audit().unresolved().await.unwrap(), []);
     assert!(!application.send(keyed()).await.unwrap().replayed);
     assert_eq!(application.world.writes(), 1);
-}
-
-/// Relays to the site's Postgres. Once armed, it hangs up at the next `COMMIT`, before or after passing it on.
-async fn relay(site: &Site, passes_commit: bool) -> (String, Arc<AtomicBool>) {
-    let mut url: reqwest::Url = site.url.parse().unwrap();
-    let server = (url.host_str().unwrap().to_owned(), url.port().unwrap_or(5432));
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    url.set_host(Some("127.0.0.1")).unwrap();
-    url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
-    url.query_pairs_mut().append_pair("sslmode", "disable");
-
-    let armed = Arc::new(AtomicBool::new(false));
-    let pass = async move |mut client: TcpStream, armed: Arc<AtomicBool>| -> std::io::Result<()> {
-        let mut server = TcpStream::connect(server).await?;
-        let (mut up, mut down) = (vec![0; 1 << 16], vec![0; 1 << 16]);
-        loop {
-            tokio::select! {
-                read = client.read(&mut up) => {
-                    let sent = &up[..read?];
-                    if sent.ends_with(b"COMMIT\0") && armed.swap(false, Ordering::SeqCst) {
-                        return server.write_all(if passes_commit { sent } else { &[] }).await;
-                    }
-                    if sent.is_empty() {
-                        return Ok(());
-                    }
-                    server.write_all(sent).await?;
-                }
-                read = server.read(&mut down) => match read? {
-                    0 => return Ok(()),
-                    read => client.write_all(&down[..read]).await?,
-                }
-            }
-        }
-    };
-    let trigger = Arc::clone(&armed);
-    tokio::spawn(async move {
-        while let Ok((client, _)) = listener.accept().await {
-            let (pass, armed) = (pass.clone(), Arc::clone(&armed));
-            tokio::spawn(async move { pass(client, armed).await });
-        }
-    });
-    (url.into(), trigger)
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs Postgres"]
-async fn a_postgres_commit_whose_answer_is_lost_is_written_exactly_once() {
-    for passes_commit in [true, false] {
-        let site = Site::postgres().await;
-        let (url, armed) = relay(&site, passes_commit).await;
-        let application = Application::at(&url).await;
-        // The first commit is that of the definitions.
-        application.call("look").await.unwrap();
-        application.store().flush().await.unwrap();
-        armed.store(true, Ordering::SeqCst);
-        let keyed = Invocation::new(Actor::user("ada"), "count", "{}").idempotency_key("once");
-        application.send(keyed).await.unwrap();
-        assert!(!armed.load(Ordering::SeqCst), "a commit was cut");
-        assert_eq!(application.world.writes(), 1);
-        drop(application);
-
-        let store = Store::open(&site.url).await.unwrap();
-        assert_eq!(events(&store).await, [Event::Succeeded, Event::Started, Event::Succeeded]);
-        assert!(store.audit().verify().await.unwrap().is_intact());
-    }
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use capability_tests::places::Place;
+use capability_tests::places::{Place, postgres_server};
 use sqlx::{AssertSqlSafe, Connection as _, PgConnection, SqliteConnection};
 use tempfile::TempDir;
 
@@ -34,6 +34,25 @@ impl Site {
         }
     }
 
+    /// The URL of the site's schema by way of `server`, on Postgres.
+    pub fn by_way_of(&self, server: &str) -> String {
+        let Place::Postgres(schema) = &self.place else { panic!("the site is not on Postgres") };
+        schema.url(server)
+    }
+
+    /// Makes a Postgres role with no rights, and gives its name and `url` as it logs in.
+    pub async fn new_role(&self, url: &str) -> (String, String) {
+        let role = format!("role_{}", uuid::Uuid::new_v4().simple());
+        self.execute(&format!("CREATE ROLE {role} LOGIN PASSWORD 'test'")).await;
+        let mut url: reqwest::Url = url.parse().unwrap();
+        url.set_username(&role).and(url.set_password(Some("test"))).unwrap();
+        (role, url.into())
+    }
+
+    pub async fn drop_role(&self, role: &str) {
+        self.execute(&format!("DROP OWNED BY {role}; DROP ROLE {role}")).await;
+    }
+
     /// The database's file, or the one beside it with this suffix, on SQLite.
     pub fn file(&self, suffix: &str) -> PathBuf {
         format!("{}{suffix}", self.url.trim_start_matches("sqlite:")).into()
@@ -45,7 +64,10 @@ impl Site {
                 let url = format!("{}?mode=rwc", self.url);
                 Backdoor::Sqlite(SqliteConnection::connect(&url).await.unwrap())
             }
-            Some(_) => Backdoor::Postgres(PgConnection::connect(&self.url).await.unwrap()),
+            Some(_) => {
+                let url = self.by_way_of(&postgres_server());
+                Backdoor::Postgres(PgConnection::connect(&url).await.unwrap())
+            }
         }
     }
 

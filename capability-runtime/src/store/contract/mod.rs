@@ -55,7 +55,8 @@ async fn on_postgres(case: impl AsyncFnOnce(&Store, &Store)) {
         .execute(&mut admin)
         .await
         .unwrap();
-    let mut url: url::Url = server.parse().unwrap();
+    let mut url: url::Url =
+        std::env::var("CAPABILITY_TEST_THROUGH").unwrap_or(server).parse().unwrap();
     url.query_pairs_mut().append_pair("options[search_path]", &schema);
     let (one, two) = tokio::join!(Store::open(url.as_str()), Store::open(url.as_str()));
     case(&one.unwrap(), &two.unwrap()).await;

@@ -1,5 +1,7 @@
 //! The little that the SQL store needs of a database, so that its statements are written once.
 
+use std::time::Duration;
+
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use sqlx::{ColumnIndex, Decode, Encode, Type, ValueRef as _};
@@ -15,6 +17,10 @@ const CHUNK_BYTES: usize = 16 << 20;
 
 /// Room for the statements of every length up to [`CHUNK`] that a busy writer uses.
 pub(super) const STATEMENT_CACHE: usize = 512;
+
+/// How long a statement can go unanswered before its connection is taken for lost. A call that meets this on a
+/// read and again on its write is still served within five seconds.
+pub(super) const SILENCE: Duration = Duration::from_secs(2);
 
 /// Where SQLite and Postgres differ.
 pub(super) struct Dialect {
@@ -41,6 +47,10 @@ pub(in crate::store) trait Database: Send + Sync + 'static {
     fn url(&self) -> Option<&str>;
     /// A new connection, which can hold a transaction.
     fn connect(&self) -> Pending<'_, Connection>;
+    /// A new connection for the writer, whose last one may have left a transaction open on the server.
+    fn connect_writer(&self) -> Pending<'_, Connection> {
+        self.connect()
+    }
     /// A shared connection, for statements that only read.
     fn borrow(&self) -> Pending<'_, Connection>;
     fn close(&self) -> BoxFuture<'_, ()>;
@@ -48,7 +58,15 @@ pub(in crate::store) trait Database: Send + Sync + 'static {
 
 pub(super) trait Driver: Send {
     fn dialect(&self) -> &'static Dialect;
+    /// Sets how long a statement may go unanswered before it fails as [`silent`]. Only a network loses answers.
+    fn set_patience(&mut self, _: Duration) {}
     fn script(&mut self, sql: String) -> Pending<'_, ()>;
+    fn begin(&mut self, sql: &str) -> Pending<'_, ()> {
+        self.script(sql.into())
+    }
+    fn commit(&mut self) -> Pending<'_, ()> {
+        self.script("COMMIT".into())
+    }
     /// Runs one statement, in which each value is written `?`.
     fn run(&mut self, sql: String, values: Vec<Value>) -> Pending<'_, Vec<Row>>;
     fn close(self: Box<Self>) -> BoxFuture<'static, ()>;
@@ -62,16 +80,24 @@ impl Connection {
         self.0.dialect()
     }
 
+    pub(super) fn set_patience(&mut self, patience: Duration) {
+        self.0.set_patience(patience);
+    }
+
     pub(super) async fn script(&mut self, sql: &str) -> Result<(), StoreError> {
         self.0.script(sql.to_owned()).await
     }
 
     pub(super) async fn begin(&mut self) -> Result<(), StoreError> {
-        self.script(self.dialect().begin_write).await
+        self.0.begin(self.dialect().begin_write).await
+    }
+
+    pub(super) async fn begin_snapshot(&mut self) -> Result<(), StoreError> {
+        self.0.begin(self.dialect().begin_snapshot).await
     }
 
     pub(super) async fn commit(&mut self) -> Result<(), StoreError> {
-        self.script("COMMIT").await
+        self.0.commit().await
     }
 
     pub(super) async fn close(self) {
@@ -247,9 +273,23 @@ pub(super) fn unavailable(error: impl std::fmt::Display) -> StoreError {
     StoreError::Unavailable(error.to_string())
 }
 
-/// The database's own words, without the driver's around them.
+pub(super) fn silent() -> StoreError {
+    unavailable("it does not answer, or another process holds its lock")
+}
+
+/// The database's own words, without the driver's around them, and the remedy for a role that lacks a right.
 pub(super) fn failed(error: sqlx::Error) -> StoreError {
-    error.as_database_error().map_or_else(|| unavailable(&error), |it| unavailable(it.message()))
+    let Some(refusal) = error.as_database_error() else { return unavailable(error) };
+    let remedy = match refusal.code().as_deref() {
+        // Postgres's `insufficient_privilege` and `invalid_schema_name`.
+        Some("42501") => {
+            "; have the schema's owner run `cargo capability store migrate`, and give this role the grants in \
+             docs/operating.md"
+        }
+        Some("3F000") => "; create the schema that the search path names, and grant USAGE on it",
+        _ => "",
+    };
+    unavailable(format_args!("{}{remedy}", refusal.message()))
 }
 
 /// [`Driver::run`] for either of sqlx's drivers.
@@ -257,9 +297,10 @@ pub(super) async fn run<'c, DB>(
     connection: impl sqlx::Executor<'c, Database = DB>,
     sql: String,
     values: Vec<Value>,
+    keep_prepared: bool,
 ) -> Result<Vec<Row>, StoreError>
 where
-    DB: sqlx::Database<Arguments: sqlx::IntoArguments<DB>>,
+    DB: sqlx::Database<Arguments: sqlx::IntoArguments<DB>> + sqlx::database::HasStatementCache,
     usize: ColumnIndex<DB::Row>,
     i64: Type<DB> + for<'a> Encode<'a, DB> + for<'a> Decode<'a, DB>,
     Vec<u8>: Type<DB> + for<'a> Encode<'a, DB> + for<'a> Decode<'a, DB>,
@@ -267,7 +308,7 @@ where
     use sqlx::Row as _;
 
     // Statements are put together from this module's literals only. Whatever comes from outside is bound.
-    let query = sqlx::query(sqlx::AssertSqlSafe(sql));
+    let query = sqlx::query(sqlx::AssertSqlSafe(sql)).persistent(keep_prepared);
     let query = values.into_iter().fold(query, |query, value| match value {
         Value::Int(number) => query.bind(number),
         Value::Bytes(bytes) => query.bind(bytes),

@@ -11,8 +11,6 @@ mod load;
 mod packed;
 #[cfg(feature = "postgres")]
 mod postgres;
-#[cfg(feature = "postgres")]
-mod postgres_url;
 mod prune;
 mod queue;
 mod save;

@@ -231,7 +231,7 @@ impl Driver for Link {
 
     fn run(&mut self, sql: String, values: Vec<Value>) -> Pending<'_, Vec<Row>> {
         Box::pin(async {
-            database::run(self.open.as_mut().ok_or(StoreError::Closed)?, sql, values).await
+            database::run(self.open.as_mut().ok_or(StoreError::Closed)?, sql, values, true).await
         })
     }
 

@@ -15,7 +15,7 @@ pub(super) async fn verify(
     keys: &Keys,
     end: Option<i64>,
 ) -> Result<Verification, StoreError> {
-    connection.script(connection.dialect().begin_snapshot).await?;
+    connection.begin_snapshot().await?;
     let mut records = 0;
     let broken = first_break(&mut connection, &keys.chain, end, &mut records).await?;
     connection.commit().await?;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 use super::chain::{self, ChainKey, Link};
-use super::database::{Connection, Database, unavailable};
+use super::database::{Connection, Database, SILENCE, silent, unavailable};
 use super::packed::Packed;
 use super::queue::{Batch, Queue};
 use super::schema::KEY_NEEDED;
@@ -18,7 +18,7 @@ use crate::store::rules::{Answer, Rules, Write};
 use crate::store::tables::Changes;
 use crate::{StoreError, log};
 
-/// When a connection that has gone silent is given up.
+/// The longest that one try at a batch may take.
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_PAUSE: Duration = Duration::from_millis(250);
 /// How long a store that is dropped goes on trying to write what is left.
@@ -28,6 +28,9 @@ pub(super) struct Writer {
     database: Arc<dyn Database>,
     key: Option<ChainKey>,
     connection: Option<Connection>,
+    /// How long a statement may go unanswered. A lost connection and a slow database look alike, so this starts
+    /// short, for the first, and doubles with each try that runs out of it, for the second.
+    patience: Duration,
     /// The last block of a commit whose result is unknown, and the answers that hold if it went through.
     in_doubt: Option<(Link, Vec<Answer>)>,
 }
@@ -42,7 +45,8 @@ impl Writer {
             .enable_all()
             .build()
             .map_err(unavailable)?;
-        let mut writer = Self { database, key, connection: None, in_doubt: None };
+        let mut writer =
+            Self { database, key, connection: None, patience: SILENCE, in_doubt: None };
         let thread = std::thread::Builder::new().name("capability-store".into()).spawn(move || {
             runtime.block_on(async {
                 let too_late = async {
@@ -81,7 +85,7 @@ impl Writer {
                     if failure.take().is_some() {
                         tracing::info!("the store can be written again");
                     }
-                    pause = Duration::ZERO;
+                    (pause, self.patience) = (Duration::ZERO, SILENCE);
                 }
                 Ok(None) => queue.thin(&mut batch),
                 Err(error) => {
@@ -91,6 +95,9 @@ impl Writer {
                     queue.give_up(&mut batch.callers, &error);
                     if self.in_doubt.is_none() {
                         queue.thin(&mut batch);
+                    }
+                    if error == silent() {
+                        self.patience = ATTEMPT_TIMEOUT.min(self.patience * 2);
                     }
                     failure = Some(error);
                     sleep(pause).await;
@@ -112,15 +119,16 @@ impl Writer {
         batch: &mut Batch,
         failure: Option<&StoreError>,
     ) -> Result<Option<Vec<Answer>>, StoreError> {
-        let slow = || unavailable("it does not answer, or another process holds its lock");
         let mut commit = std::pin::pin!(timeout(
             ATTEMPT_TIMEOUT,
             self.commit(queue, &batch.records, &batch.writes)
         ));
         loop {
             match timeout(MAX_PAUSE, &mut commit).await {
-                Ok(result) => return result.unwrap_or_else(|_| Err(slow())),
-                Err(_) => queue.give_up(&mut batch.callers, &failure.cloned().unwrap_or_else(slow)),
+                Ok(result) => return result.unwrap_or_else(|_| Err(silent())),
+                Err(_) => {
+                    queue.give_up(&mut batch.callers, &failure.cloned().unwrap_or_else(silent))
+                }
             }
         }
     }
@@ -135,8 +143,9 @@ impl Writer {
         let key = self.key.as_ref().ok_or(KEY_NEEDED)?;
         let mut connection = match self.connection.take() {
             Some(connection) => connection,
-            None => self.database.connect().await?,
+            None => self.database.connect_writer().await?,
         };
+        connection.set_patience(self.patience);
         if let Some((link, _)) = &self.in_doubt {
             let committed = chain::was_committed(&mut connection, *link).await?;
             self.connection = Some(connection);
