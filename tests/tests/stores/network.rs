@@ -1,6 +1,6 @@
 //! Connections to Postgres that break, go quiet or are slow.
 //!
-//! A store refuses a call that it cannot serve in four seconds, so a call that succeeds shows a recovery in time.
+//! A store refuses a write that it cannot make in four seconds, so an effect that succeeds shows a recovery in time.
 
 use std::time::Duration;
 
