@@ -6,7 +6,7 @@ use std::fmt;
 use serde_json::Value;
 
 use super::build::{Bundle, dropped};
-use super::check::{Checker, Concealment};
+use super::check::{Checker, Compile, Concealment};
 use super::{Layout, Parameter, Parsed, SchemaError};
 use crate::Issue;
 use crate::text::clip;
@@ -46,23 +46,22 @@ impl InputSchema {
     #[doc(hidden)]
     pub fn of(parameters: &[Parameter]) -> Result<Self, Vec<SchemaError>> {
         let (bundle, layout) = Bundle::of_parameters(parameters)?;
-        Self::new(bundle, layout)
+        Self::new(bundle, layout, Checker::new)
     }
 
     /// The schema of an outside tool. Its objects that list properties are closed.
     ///
     /// # Errors
     ///
-    /// If it is not a valid schema of an object, refers to another document, or has a pattern that
-    /// cannot be matched in linear time.
+    /// If it is not a valid schema of an object, or refers to another document.
     pub fn from_json(schema: Value) -> Result<Self, Vec<SchemaError>> {
-        Self::new(Bundle::of_outside_input(schema)?, Layout::Whole)
+        Self::new(Bundle::of_outside_input(schema)?, Layout::Whole, Checker::outside)
     }
 
-    fn new(bundle: Bundle, layout: Layout) -> Result<Self, Vec<SchemaError>> {
+    fn new(bundle: Bundle, layout: Layout, compile: Compile) -> Result<Self, Vec<SchemaError>> {
         let (json, stable, has_secrets) =
             (bundle.without_marks(), bundle.stable(), bundle.has_secrets());
-        Ok(Self { checker: Checker::new(bundle, &json)?, layout, json, stable, has_secrets })
+        Ok(Self { checker: compile(bundle, &json)?, layout, json, stable, has_secrets })
     }
 
     /// Refuses a type that would drop fields which the schema accepts. `decodes` is its decoder's verdict on text.

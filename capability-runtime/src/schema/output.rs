@@ -4,7 +4,7 @@ use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
 
 use super::build::Bundle;
-use super::check::{Checker, Concealment};
+use super::check::{Checker, Compile, Concealment};
 use super::text::{DEEPEST, Document};
 use super::{ParseError, Parsed, SchemaError, SchemaFn};
 use crate::Issue;
@@ -30,20 +30,19 @@ impl OutputSchema {
     /// time.
     #[doc(hidden)]
     pub fn of(schema: SchemaFn) -> Result<Self, Vec<SchemaError>> {
-        Self::new(Bundle::of_result(schema)?)
+        Self::new(Bundle::of_result(schema)?, Checker::new)
     }
 
     /// The schema of an outside tool's result. Its objects stay open.
     ///
     /// # Errors
     ///
-    /// If it is not a valid schema, refers to another document, or has a pattern that cannot be
-    /// matched in linear time.
+    /// If it is not a valid schema, or refers to another document.
     pub fn from_json(schema: Value) -> Result<Self, Vec<SchemaError>> {
-        Self::new(Bundle::of_outside_result(schema)?)
+        Self::new(Bundle::of_outside_result(schema)?, Checker::outside)
     }
 
-    fn new(mut bundle: Bundle) -> Result<Self, Vec<SchemaError>> {
+    fn new(mut bundle: Bundle, compile: Compile) -> Result<Self, Vec<SchemaError>> {
         if bundle.types(&bundle.root) == JsonTypeSet::from(JsonType::Object) {
             // A union of objects does not say so itself, and MCP requires it.
             bundle.root["type"] = "object".into();
@@ -56,7 +55,7 @@ impl OutputSchema {
         }
         // A repeated key could hide a secret, and comparing items decodes them with serde_json.
         let checks_keys = for_model.is_some() || bundle.uses("uniqueItems");
-        Ok(Self { checker: Checker::new(bundle, &json)?, json, for_model, stable, checks_keys })
+        Ok(Self { checker: compile(bundle, &json)?, json, for_model, stable, checks_keys })
     }
 
     /// The whole schema, for callers that may see secrets.

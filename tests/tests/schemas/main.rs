@@ -20,6 +20,7 @@ mod calls;
 mod closing;
 mod numbers;
 mod outside;
+mod patterns;
 mod properties;
 mod refusals;
 mod repairs;

@@ -78,7 +78,7 @@ fn nothing_is_fetched_and_nothing_unbounded_is_accepted() {
         (property(json!({ "$ref": "other.json" })), "nothing is fetched"),
         (property(json!({ "$ref": "#/$defs/missing" })), "nothing is fetched"),
         (property(json!({ "$dynamicRef": "#a" })), "not supported"),
-        (property(json!({ "pattern": "^(?=a)(a|b)*\\1" })), "linear time"),
+        (property(json!({ "pattern": "^(?=a)(a|b" })), "cannot be read"),
         (property(json!({ "type": "text" })), "not valid JSON Schema"),
         (
             json!({ "properties": { "a": { "$ref": "#" } }, "unevaluatedProperties": false }),

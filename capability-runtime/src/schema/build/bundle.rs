@@ -81,7 +81,7 @@ impl Bundle {
     }
 
     /// Changes every schema, children first.
-    pub(super) fn change(&mut self, mut change: impl FnMut(&mut Value)) {
+    pub fn change(&mut self, mut change: impl FnMut(&mut Value)) {
         self.tops_mut().for_each(|top| walk_mut(top, &mut change));
     }
 

@@ -37,8 +37,10 @@ impl Checker {
         let mut search =
             Search { shapes, how, edits: Edits::new(&parsed.document), stack: vec![&shapes.root] };
         let root = parsed.document.root();
-        if search.is_secret(0, root) {
-            search.replace(root);
+        match self.bounded(|| search.is_secret(0, root)) {
+            None => return Some(how.stand_in()),
+            Some(true) => search.replace(root),
+            Some(false) => {}
         }
         search.edits.apply()
     }

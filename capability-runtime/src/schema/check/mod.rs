@@ -4,6 +4,7 @@
 //! else takes one walk down a [`Shape`]: to repair it, to say what is wrong, or to hide its secrets.
 
 mod conceal;
+mod patterns;
 mod repair;
 mod review;
 mod rule;
@@ -27,10 +28,15 @@ use crate::Issue;
 /// How many times a value is unwrapped: an object in a string may itself hold a number in a string.
 const REPAIR_ROUNDS: usize = 4;
 
+/// [`Checker::new`] or [`Checker::outside`].
+pub(super) type Compile = fn(Bundle, &serde_json::Value) -> Result<Checker, Vec<SchemaError>>;
+
 /// A schema that is ready to be enforced.
 pub(super) struct Checker {
     pub bundle: Bundle,
     validator: Validator<JsonText>,
+    /// Whether it has [patterns] that the linear engine does not take.
+    backtracks: bool,
     /// Most capabilities never need these.
     shapes: OnceLock<Shapes>,
 }
@@ -45,7 +51,22 @@ impl Checker {
     /// `json` is `bundle` as one document.
     pub fn new(bundle: Bundle, json: &serde_json::Value) -> Result<Self, Vec<SchemaError>> {
         let validator = rule::compile(json).map_err(|error| rule::diagnose(&bundle, &error))?;
-        Ok(Self { bundle, validator, shapes: OnceLock::new() })
+        Ok(Self { bundle, validator, backtracks: false, shapes: OnceLock::new() })
+    }
+
+    /// For a schema that someone else wrote, who cannot be asked to rewrite a pattern.
+    pub fn outside(bundle: Bundle, json: &serde_json::Value) -> Result<Self, Vec<SchemaError>> {
+        let (validator, backtracks) = match rule::compile(json) {
+            Ok(linear) => (linear, false),
+            Err(_) => (patterns::compile(json)?, true),
+        };
+        Ok(Self { bundle, validator, backtracks, shapes: OnceLock::new() })
+    }
+
+    /// Runs anything that may match a pattern. `None` if that takes too many steps.
+    #[inline]
+    fn bounded<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        if self.backtracks { patterns::bounded(work) } else { Some(work()) }
     }
 
     fn shapes(&self) -> &Shapes {
@@ -54,6 +75,10 @@ impl Checker {
 
     /// Checks a value that may not be changed.
     pub fn check(&self, document: &Document<'_>) -> Result<(), Vec<Issue>> {
+        self.bounded(|| self.verdict(document)).unwrap_or_else(|| Err(wording::too_costly()))
+    }
+
+    fn verdict(&self, document: &Document<'_>) -> Result<(), Vec<Issue>> {
         if self.validator.is_valid(document.root()) {
             return Ok(());
         }
@@ -69,7 +94,9 @@ impl Checker {
         repair: bool,
         repairs: &mut Vec<Issue>,
     ) -> Result<Option<String>, Vec<Issue>> {
-        self.settle_within(parsed, if repair { REPAIR_ROUNDS } else { 0 }, repairs)
+        let rounds = if repair { REPAIR_ROUNDS } else { 0 };
+        self.bounded(|| self.settle_within(parsed, rounds, repairs))
+            .unwrap_or_else(|| Err(wording::too_costly()))
     }
 
     fn settle_within(

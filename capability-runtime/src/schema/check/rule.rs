@@ -1,24 +1,29 @@
 //! Schemas compiled by jsonschema, all with the same options.
 
 use std::net::IpAddr;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use jsonschema::json::{Json, JsonText, JsonTextNode};
-use jsonschema::{Draft, PatternOptions, ValidationError, Validator};
+use jsonschema::{Draft, PatternOptions, Retrieve, ValidationError, ValidationOptions, Validator};
 use serde_json::{Value, json};
 
 use crate::schema::SchemaError;
 use crate::schema::build::Bundle;
 use crate::text::clip;
 
+pub(super) type Options = ValidationOptions<'static, Arc<dyn Retrieve>, JsonText>;
+
 pub(super) fn compile(schema: &Value) -> Result<Validator<JsonText>, ValidationError<'static>> {
+    options().build(schema)
+}
+
+pub(super) fn options() -> Options {
     jsonschema::options_for::<JsonText>()
         .with_draft(Draft::Draft202012)
         .offline()
         .should_validate_formats(true)
         .with_format("ip", |address| address.parse::<IpAddr>().is_ok())
         .with_pattern_options(PatternOptions::regex())
-        .build(schema)
 }
 
 /// Says why `bundle` did not compile.
@@ -39,10 +44,14 @@ pub(super) fn diagnose(bundle: &Bundle, error: &ValidationError<'_>) -> Vec<Sche
         }
     });
     if errors.is_empty() {
-        let problem = format!("this is not valid JSON Schema: {}", clip(&error.to_string(), 200));
-        errors.push(SchemaError::new(error.instance_path().as_str(), problem));
+        errors.push(invalid(error));
     }
     errors
+}
+
+pub(super) fn invalid(error: &ValidationError<'_>) -> SchemaError {
+    let problem = format!("this is not valid JSON Schema: {}", clip(&error.to_string(), 200));
+    SchemaError::new(error.instance_path().as_str(), problem)
 }
 
 /// A part of a schema that is compiled when it is first asked about.
@@ -58,8 +67,10 @@ impl Rule {
 
     pub fn accepts(&self, bundle: &Bundle, node: JsonTextNode<'_>) -> bool {
         // The whole compiled, so its parts do.
-        let validator =
-            self.validator.get_or_init(|| compile(&bundle.document(self.schema.clone())).ok());
+        let validator = self.validator.get_or_init(|| {
+            let document = bundle.document(self.schema.clone());
+            compile(&document).or_else(|_| super::patterns::compile(&document)).ok()
+        });
         validator.as_ref().is_some_and(|validator| validator.is_valid(node))
     }
 

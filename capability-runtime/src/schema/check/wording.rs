@@ -51,6 +51,11 @@ pub(super) fn unexplained() -> Vec<Issue> {
     vec![Issue { path: String::new(), message: "the value does not match the schema".to_owned() }]
 }
 
+pub(super) fn too_costly() -> Vec<Issue> {
+    let message = "checking the value against the schema's patterns takes too long; use less text";
+    vec![Issue { path: String::new(), message: message.to_owned() }]
+}
+
 pub(super) fn unreadable(error: &ParseError) -> Vec<Issue> {
     vec![Issue {
         path: String::new(),
