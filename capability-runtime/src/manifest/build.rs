@@ -186,7 +186,7 @@ impl Entry {
     #[doc(hidden)]
     pub fn to_contract(&self) -> Result<Contract, Vec<SchemaError>> {
         let (input, output) = (
-            InputSchema::from_json(self.input.clone())?,
+            InputSchema::as_recorded(self.input.clone())?,
             OutputSchema::from_json(self.output.clone())?,
         );
         Ok(Contract::new(self.terms(), input, output))

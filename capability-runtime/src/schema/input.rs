@@ -58,6 +58,11 @@ impl InputSchema {
         Self::new(Bundle::of_outside_input(schema)?, Layout::Whole, Checker::outside)
     }
 
+    /// The schema that a manifest holds. It has been closed once, and closing it again could refuse more.
+    pub(crate) fn as_recorded(schema: Value) -> Result<Self, Vec<SchemaError>> {
+        Self::new(Bundle::of_outside_result(schema)?, Layout::Whole, Checker::outside)
+    }
+
     fn new(bundle: Bundle, layout: Layout, compile: Compile) -> Result<Self, Vec<SchemaError>> {
         let (json, stable, has_secrets) =
             (bundle.without_marks(), bundle.stable(), bundle.has_secrets());

@@ -173,6 +173,19 @@ fn pinning_again_shows_in_the_manifest_as_widening() {
 }
 
 #[test]
+fn a_manifest_gives_back_the_schema_that_is_enforced() {
+    let overlapping = json!({"oneOf": [{"properties": {"id": {}}}, {"required": ["all"]}]});
+    let backtracking = json!({"properties": {"name": {"pattern": "^[\\w-.]+(?<!-)$"}}});
+    for input in [json!({"type": "object"}), overlapping, backtracking] {
+        let file = pinned(&json!([{"name": "look", "description": "Look.", "inputSchema": input}]));
+        let look = Grant::new("look", SideEffect::Read, Risk::Low);
+        let manifest = Manifest::of(nothing().admit("page", &file, [look])).unwrap();
+        let entry = manifest.capability("page_look").unwrap();
+        assert_eq!(entry.to_contract().unwrap().hash(), entry.hash, "{input}");
+    }
+}
+
+#[test]
 fn a_file_of_pins_reads_the_same_however_it_was_saved() {
     let file = pinned(&definitions());
     let compact = file.parse::<Value>().unwrap().to_string();
