@@ -1,5 +1,6 @@
 use capability_runtime::manifest::Manifest;
 use capability_runtime::prelude::*;
+use capability_runtime::schema::InputSchema;
 use capability_runtime::{Contract, Scope};
 use capability_surfaces::llm::{self, Provider, Toolbox};
 use capability_tests::providers::{Offered, offered};
@@ -32,6 +33,7 @@ pub fn contracts(inputs: impl IntoIterator<Item = (Value, SideEffect)>) -> Vec<C
     let mut entry =
         Manifest::of(shapes::governance()).unwrap().capability("nothing").unwrap().clone();
     let contracts = inputs.into_iter().enumerate().map(|(at, (input, side_effect))| {
+        let input = InputSchema::from_json(input).unwrap().stable().clone();
         (entry.id, entry.input, entry.side_effect) = (format!("tool_{at:03}"), input, side_effect);
         entry.to_contract().unwrap()
     });

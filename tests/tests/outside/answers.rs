@@ -18,6 +18,8 @@ struct Script {
     listed: Value,
     answers: Arc<Mutex<Vec<Vec<u8>>>>,
     calls: Arc<Mutex<Vec<Value>>>,
+    /// The status and body with which it refuses `server/discover` on HTTP.
+    refusal: Option<(u16, &'static str)>,
 }
 
 impl Script {
@@ -27,6 +29,7 @@ impl Script {
             listed: json!([{"name": "act", "description": "Act.", "inputSchema": input}]),
             answers: Arc::new(Mutex::new(answers.into_iter().map(Into::into).collect())),
             calls: Arc::default(),
+            refusal: None,
         }
     }
 
@@ -72,7 +75,14 @@ impl Script {
     async fn on_http(&self, grant: Grant) -> (Harness, Upstream) {
         use axum::response::IntoResponse as _;
         let (app, script) = (self.app(grant), self.clone());
-        let answer = async move |axum::Json(request)| match script.answer(&request) {
+        let answer = async move |axum::Json::<Value>(request)| match script.answer(&request) {
+            _ if let Some((status, body)) = script.refusal
+                && request["method"] == "server/discover" =>
+            {
+                let kind = if body.starts_with('{') { "application/json" } else { "text/plain" };
+                let status = axum::http::StatusCode::from_u16(status).unwrap();
+                (status, [("content-type", kind)], body).into_response()
+            }
             Some(answer) => {
                 let event = [b"data: ", &answer[..], b"\n\n"].concat();
                 ([("content-type", "text/event-stream")], event).into_response()
@@ -143,10 +153,30 @@ async fn an_answer_that_cannot_be_read_ends_its_call_at_once_and_the_next_call_w
 
 #[tokio::test]
 async fn on_http_an_answer_that_cannot_be_read_does_not_wait_for_the_timeout() {
-    let script = Script::new([r#""result":{"content":[{"type":"text","text":"\ud83c"}]}"#]);
+    let script = Script::new([
+        r#""result":{"content":[{"type":"text","text":"\ud83c"}]}"#,
+        r#""result":{"structuredContent":1}"#,
+    ]);
     let (app, _upstream) = script.on_http(effect().timeout(Duration::from_secs(3600))).await;
     let reply = tokio::time::timeout(Duration::from_secs(60), act(&app)).await.unwrap();
     assert_eq!(code(reply), Code::OutcomeUnknown);
+    assert_eq!(act(&app).await.unwrap().json, "1");
+}
+
+#[tokio::test]
+async fn on_http_a_server_that_refuses_all_but_initialize_is_connected() {
+    for refusal in [
+        (422, "Unexpected message, expect initialize request"),
+        (400, r#"{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"Not initialized"}}"#),
+        (
+            400,
+            r#"{"jsonrpc":"2.0","id":"server-error","error":{"code":-32600,"message":"No session"}}"#,
+        ),
+    ] {
+        let script = Script::new([result(json!({"content": [text("Done.")]}))]);
+        let (app, _upstream) = Script { refusal: Some(refusal), ..script }.on_http(effect()).await;
+        assert_eq!(act(&app).await.unwrap().json, r#""Done.""#);
+    }
 }
 
 #[tokio::test]
@@ -258,7 +288,8 @@ async fn a_picture_goes_once_to_a_model_as_a_block_and_once_to_a_program_in_the_
     );
     assert!(for_model.content == [picture]);
     let for_program = app.call(&ada(), Surface::Direct, "hub_act", json!({})).await.unwrap();
-    assert!(for_program.json == structure.to_string() && for_program.content.is_empty());
+    assert!(for_program.json.parse::<Value>().unwrap() == structure);
+    assert_eq!(for_program.content, []);
 }
 
 #[tokio::test(start_paused = true)]
