@@ -2,10 +2,12 @@
 
 mod attribute;
 mod capability;
+mod libraries;
 mod manifest;
 mod origin;
 mod problems;
 mod registry;
+mod schema;
 mod view;
 
 use proc_macro::TokenStream;
@@ -86,4 +88,21 @@ pub fn view(attribute: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn capabilities(input: TokenStream) -> TokenStream {
     registry::expand(input.into()).into()
+}
+
+/// Derives schemars' `JsonSchema`, and shows the runtime what that derive leaves out of a schema.
+///
+/// It takes the same attributes and gives the same schema. Beside that, it lets `build()` enforce or refuse a bound
+/// that schemars drops, such as `length` on a map, and lets a call run the `validator` and `garde` rules of a field's
+/// type.
+#[proc_macro_derive(JsonSchema, attributes(schemars, serde, validate, garde))]
+pub fn json_schema(item: TokenStream) -> TokenStream {
+    schema::expand(item.into()).into()
+}
+
+/// Removes its item, once the derives above it have seen it.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn erase(_: TokenStream, _: TokenStream) -> TokenStream {
+    TokenStream::new()
 }

@@ -5,6 +5,7 @@ use std::any::Any;
 use futures_util::future::BoxFuture;
 
 use crate::approval::Preview;
+use crate::schema::Broken;
 use crate::{Call, Content, Result};
 
 /// A decoded input. For an annotated function it holds the handle's `Input` type.
@@ -28,6 +29,11 @@ pub enum Work {
 pub(crate) trait Handler: Send + Sync {
     /// Decodes arguments that have passed the input schema.
     fn decode(&self, arguments: &str) -> Result<Input, serde_json::Error>;
+
+    /// The `validator` and `garde` rules that a decoded input breaks.
+    fn broken_rules(&self, _input: &Input) -> Vec<Broken> {
+        Vec::new()
+    }
 
     /// The domain rules, if the contract declares any.
     fn validate<'a>(

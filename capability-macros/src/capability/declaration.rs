@@ -8,6 +8,7 @@ use syn::spanned::Spanned as _;
 
 use super::contract::Contract;
 use super::function::{Function, Parameter};
+use crate::libraries;
 use crate::origin::origin;
 use crate::problems::Problems;
 
@@ -53,7 +54,7 @@ pub fn declare(
         parameters.iter().zip(&roles).filter_map(|(p, role)| needs_no_name(p, role, &roles));
     let proofs = contract.fields().filter_map(|field| field.proof(parameters));
 
-    let responder = responder(function);
+    let (libraries, responder) = (libraries::prelude(), responder(function));
     let validate = check(contract.validate.as_ref(), &quote!(()), parameters);
     let preview =
         check(contract.preview.as_ref(), &quote!(::#runtime::approval::Preview), parameters);
@@ -64,6 +65,7 @@ pub fn declare(
         #[allow(deprecated)]
         const _: () = {
             use ::#runtime::__private::{self as __private, Otherwise as _};
+            #libraries
 
             #(type #roles = __private::Role<{ <__private::Probe<#types>>::INJECTED }>;)*
             type __Plain = <#list as __private::Parameters>::Plain;
@@ -145,7 +147,8 @@ fn slot(parameter: &Parameter, role: &Ident) -> TokenStream {
         Some(docs) => quote!(::core::option::Option::Some(#docs)),
         None => quote!(::core::option::Option::None),
     };
-    quote!(#role::slot::<#ty>(#name, #description))
+    let rules = libraries::rules(ty);
+    quote!(#role::slot::<#ty>(#name, #description, &#rules))
 }
 
 /// A pattern gives a property no name, so its parameter must be injected or the only plain one.
@@ -161,12 +164,14 @@ fn needs_no_name(parameter: &Parameter, role: &Ident, roles: &[Ident]) -> Option
 }
 
 /// Spans the return type from its first token to its last, where an unmet bound is then shown.
-fn responder(function: &Function) -> TokenStream {
+pub fn responder(function: &Function) -> TokenStream {
     let spans: Vec<_> = function.output().into_iter().map(|token| shown_at(token.span())).collect();
     let (first, last) = (spans.first().copied(), spans.last().copied());
     let path = quote_spanned!(first.unwrap_or_else(Span::call_site)=> __private::Responder::new);
     let shape = quote_spanned!(first.unwrap_or_else(Span::call_site)=> __Shape);
-    quote_spanned!(last.unwrap_or_else(Span::call_site)=> #path::<#shape>())
+    let output = function.output();
+    let rules = libraries::rules(&quote!(<__Shape as __private::Returns<#output>>::Output));
+    quote_spanned!(last.unwrap_or_else(Span::call_site)=> #path::<#shape>(&#rules))
 }
 
 /// Binds each parameter with `method` of its role. A `match` costs the build less than `?`.
@@ -197,14 +202,14 @@ fn run(function: &Function, parameters: &[Parameter]) -> TokenStream {
             __private::Run::Async(|mut __arguments| __private::boxed(async move {
                 #bindings
                 let __returned = #name(#(#values),*).await;
-                (__RESPONDER.respond)(__returned)
+                __RESPONDER.respond(__returned)
             }))
         }
     } else {
         quote_spanned! {span=>
             __private::Run::Blocking(|mut __arguments| {
                 #bindings
-                (__RESPONDER.respond)(#name(#(#values),*))
+                __RESPONDER.respond(#name(#(#values),*))
             })
         }
     }

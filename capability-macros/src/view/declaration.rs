@@ -1,14 +1,13 @@
 //! The generated code: a declaration for each observation and action, and one for the view.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned as _;
+use quote::{ToTokens, quote};
 
 use super::contract::View;
 use super::member::{Method, Role};
 use super::reference::Reference;
 use crate::capability::contract::Contract;
-use crate::capability::declaration::{bind, declare};
+use crate::capability::declaration::{bind, declare, responder};
 use crate::capability::function::Parameter;
 use crate::origin::origin;
 
@@ -34,6 +33,7 @@ pub fn generate(runtime: &Ident, view: &View, methods: &[Method]) -> TokenStream
 
     let View { name, id, description, expose, instances, .. } = view;
     let (origin, surfaces) = (origin(runtime), expose.iter().map(|word| word.variant()));
+    let libraries = crate::libraries::prelude();
     let answer = quote!(::core::option::Option<::#runtime::Result<__private::Output>>);
     quote! {
         #(#items)*
@@ -41,6 +41,7 @@ pub fn generate(runtime: &Ident, view: &View, methods: &[Method]) -> TokenStream
         #[allow(deprecated)]
         const _: () = {
             use ::#runtime::__private::{self as __private, Otherwise as _};
+            #libraries
 
             static __VIEW: __private::ViewDeclaration = __private::ViewDeclaration {
                 origin: #origin,
@@ -99,7 +100,7 @@ fn member(
                 mut __arguments: __private::Arguments,
             ) -> ::#runtime::Result<__private::Output> {
                 #bindings
-                (__RESPONDER.respond)(#view::#function(__ui, #(#values),*))
+                __RESPONDER.respond(#view::#function(__ui, #(#values),*))
             }
         }
     };
@@ -130,10 +131,10 @@ fn declared(runtime: &Ident, name: &str, reference: &Reference) -> TokenStream {
 /// Calls a reference's method, and serializes what it returns as a capability's result would be.
 fn read(method: &Method) -> TokenStream {
     let (function, output) = (&method.function.signature.ident, method.function.output());
-    let responder = quote_spanned!(output.span()=> __private::Responder::new::<__Shape>());
+    let responder = responder(&method.function);
     quote! {{
         type __Shape = __private::Shape<{ <__private::Probe<#output>>::FALLIBLE }>;
         const __RESPONDER: __private::Responder<#output> = #responder;
-        (__RESPONDER.respond)(__ui.#function())
+        __RESPONDER.respond(__ui.#function())
     }}
 }

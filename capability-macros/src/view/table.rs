@@ -95,7 +95,7 @@ pub fn expand(
     let (serde, schemars) = (format!("::{runtime}::serde"), format!("::{runtime}::schemars"));
     Some(quote! {
         #[doc = "What the table shows."]
-        #[derive(::#runtime::serde::Serialize, ::#runtime::schemars::JsonSchema)]
+        #[derive(::#runtime::serde::Serialize, ::#runtime::prelude::JsonSchema)]
         #[serde(crate = #serde)]
         #[schemars(crate = #schemars)]
         #visibility struct #state { #(#fields)* }

@@ -6,8 +6,12 @@ use super::trail::Trail;
 use super::{Failure, Issue, Success};
 use crate::catalogue::Entry;
 use crate::handler::{Input, Output};
-use crate::schema::{self, ParseError, Parsed};
-use crate::{Code, Stage, Surface, contain};
+use crate::schema::{self, ParseError, Parsed, Undecodable};
+use crate::{Code, Error, Stage, Surface, contain, log};
+
+/// What a developer does when serde and a type's schema disagree.
+const DESCRIBE_IT: &str = "describe what serde really reads and writes there with `#[schemars(with = \"…\")]`, \
+                           and derive `JsonSchema` from `capability_runtime::prelude`";
 
 /// The arguments as they were sent, if they are one unambiguous JSON value within the bounds.
 pub(crate) fn parse<'a>(
@@ -45,13 +49,9 @@ pub(crate) fn check_arguments<'a>(
 
     trail.stage = Stage::Schema;
     let schema = entry.contract.input();
-    let invalid = |issues| invalid(issues, trail);
-    let arguments =
-        schema.check(parsed, trail.call.surface().is_model_driven()).map_err(invalid)?;
-    let decoded = contain::now(|| Ok(entry.handler.decode(&arguments.text)))
-        .map_err(|panic| trail.explain(panic))?;
-    // A type's own `Deserialize` can refuse more than its schema does, in words that may quote the value.
-    let input = decoded.map_err(|error| invalid(vec![schema.undecodable(&error)]))?;
+    let arguments = (schema.check(parsed, trail.call.surface().is_model_driven()))
+        .map_err(|issues| invalid(with_rules_messages(entry, sent, issues), trail))?;
+    let input = decode(entry, &arguments.text, trail)?;
 
     for Issue { path, message } in &arguments.repairs {
         tracing::info!(?path, repair = ?message, "an argument was repaired");
@@ -61,6 +61,46 @@ pub(crate) fn check_arguments<'a>(
         trail.note(|record| record.summary = Some(summary.render(&schema.mask(&arguments.text))));
     }
     Ok((arguments.text, input))
+}
+
+/// Decodes arguments that fit the schema, and holds them to their types' `validator` and `garde` rules.
+fn decode(entry: &Entry, arguments: &str, trail: &Trail) -> Result<Input, Failure> {
+    let (schema, explain) = (entry.contract.input(), |panic| trail.explain(panic));
+    let input = match contain::now(|| Ok(entry.handler.decode(arguments))).map_err(explain)? {
+        Ok(input) => input,
+        Err(error) => return Err(undecodable(schema.undecodable(&error), entry, trail)),
+    };
+    if schema.has_rules() {
+        let broken = contain::now(|| Ok(entry.handler.broken_rules(&input))).map_err(explain)?;
+        if !broken.is_empty() {
+            return Err(invalid(schema.with_broken_rules(arguments, Vec::new(), &broken), trail));
+        }
+    }
+    Ok(input)
+}
+
+/// A type's own `Deserialize` can refuse more than its schema does. Only the developer can mend a wrong schema.
+fn undecodable(
+    Undecodable { issue, is_mismatch }: Undecodable,
+    entry: &Entry,
+    trail: &Trail,
+) -> Failure {
+    let cause = format!("serde refused arguments that fit the input schema: {}", issue.message);
+    if is_mismatch {
+        return trail.explain(Error::private(format!("{cause}; {DESCRIBE_IT}")));
+    }
+    log::warn(format_args!("call {} of {}: {cause}", trail.call.id(), entry.id));
+    invalid(vec![issue], trail)
+}
+
+/// A bound that a schema states may come from a rule with a message of its own, which the caller should read.
+fn with_rules_messages(entry: &Entry, sent: &str, issues: Vec<Issue>) -> Vec<Issue> {
+    let schema = entry.contract.input();
+    if !(schema.has_rules() && schema.has_shape(sent)) {
+        return issues;
+    }
+    let broken = contain::now(|| Ok(entry.handler.broken_rules(&entry.handler.decode(sent)?)));
+    schema.with_broken_rules(sent, issues, &broken.unwrap_or_default())
 }
 
 /// A result that breaks its contract is withheld. What is wrong with it could quote it, so only the log is told.
@@ -80,7 +120,14 @@ pub(crate) fn check_result(
         trail.trace(|draft| draft.breached(&issues));
         let issues: Vec<_> =
             issues.iter().map(|issue| format!("at `{}`, {}", issue.path, issue.message)).collect();
-        trail.log(&format_args!("the result breaks the output schema: {}", issues.join("; ")));
+        let issues = issues.join("; ");
+        // Why a result has no text has been logged where that was found.
+        trail.log(&match json.is_empty() {
+            true => "the result cannot be delivered".to_owned(),
+            false => format!(
+                "the result breaks the output schema: {issues}; mend the value, or {DESCRIBE_IT}"
+            ),
+        });
         "does not match the output schema".to_owned()
     } else {
         return Ok(Success {

@@ -13,7 +13,6 @@ pub use problem::BuildError;
 use crate::declare::Declaration;
 use crate::governance::{Attachment, Governance, Rate, Rule, Settings};
 use crate::outside::{self, Origin};
-use crate::schema::{InputSchema, OutputSchema};
 use crate::view::Views;
 use crate::{Contract, Gate, Registry};
 
@@ -157,13 +156,10 @@ fn entry_for(
             problems.add(format!("{place}: {side} schema: {error}"));
         }
     };
-    let input =
-        InputSchema::of(&declaration.parameters()).map_err(|errors| report("input", errors));
-    let output = OutputSchema::of(declaration.output()).map_err(|errors| report("output", errors));
+    let input = declaration.input_schema().map_err(|errors| report("input", errors));
+    let output = declaration.output_schema().map_err(|errors| report("output", errors));
     let (input, output) = (input.ok()?, output.ok()?);
     let handler = declaration.handler(input.layout());
-    let decodes = |text: &str| crate::contain::now(|| Ok(handler.decode(text)?)).is_ok();
-    input.check_decoder(&decodes).map_err(|errors| report("input", errors)).ok()?;
     let entry = Entry::new(Contract::new(terms, input, output), handler, settings);
     let entry = entry.map_err(|problem| problems.add(format!("{place}: {problem}"))).ok()?;
     Some(Entry { states: declaration.states(), ..entry })

@@ -8,11 +8,12 @@ use super::arguments::{Arguments, Lent};
 use super::check::Check;
 use super::input::{self, Packing};
 use super::link::Origin;
-use super::parameter::{Decode, Slot};
+use super::parameter::{Slot, Supplied};
+use super::rules;
 use crate::approval::Preview;
 use crate::contract::{Network, Terms};
 use crate::handler::{Handler, Input, Output, Work};
-use crate::schema::{Layout, Parameter, SchemaFn};
+use crate::schema::{Broken, InputSchema, Layout, OutputSchema, Reach, SchemaError, SchemaFn};
 use crate::state::StateType;
 use crate::{Call, Gate, Result, Risk, SideEffect, Surface};
 
@@ -25,7 +26,7 @@ pub struct Declaration {
     pub stated: Stated,
     pub slots: &'static [Slot],
     pub packing: Option<Packing>,
-    pub output: SchemaFn,
+    pub output: (SchemaFn, Reach),
     pub validate: Option<Check<()>>,
     pub preview: Option<Check<Preview>>,
     pub run: Run,
@@ -137,22 +138,25 @@ impl Declaration {
         self.slots.iter().filter_map(state).collect()
     }
 
-    /// The parameters that a caller supplies.
-    pub(crate) fn parameters(&self) -> Vec<Parameter> {
-        self.plain().map(|(parameter, _)| *parameter).collect()
+    pub(crate) fn input_schema(&self) -> Result<InputSchema, Vec<SchemaError>> {
+        let parameters: Vec<_> = self.plain().map(|it| it.parameter).collect();
+        InputSchema::of(&parameters, self.validate.is_some(), &|text, layout| {
+            let decoded = crate::contain::now(|| Ok(input::decode(text, self, layout)?));
+            decoded.map(drop).map_err(|error| error.to_string())
+        })
     }
 
-    pub(crate) fn output(&self) -> SchemaFn {
-        self.output
+    pub(crate) fn output_schema(&self) -> Result<OutputSchema, Vec<SchemaError>> {
+        OutputSchema::of(self.output.0, self.output.1)
     }
 
     pub(crate) fn handler(&'static self, layout: Layout) -> Box<dyn Handler> {
         Box::new(Function { declaration: self, layout })
     }
 
-    pub(super) fn plain(&self) -> impl Iterator<Item = (&'static Parameter, Decode)> + use<> {
+    pub(super) fn plain(&self) -> impl Iterator<Item = &'static Supplied> + use<> {
         self.slots.iter().filter_map(|slot| match slot {
-            Slot::Plain(parameter, decode) => Some((parameter, *decode)),
+            Slot::Plain(supplied) => Some(supplied),
             Slot::Injected(_) => None,
         })
     }
@@ -181,6 +185,20 @@ impl Function {
 impl Handler for Function {
     fn decode(&self, arguments: &str) -> Result<Input, serde_json::Error> {
         input::decode(arguments, self.declaration, self.layout)
+    }
+
+    fn broken_rules(&self, input: &Input) -> Vec<Broken> {
+        let values = input::lend(input, self.declaration.packing.as_ref()).unwrap_or_default();
+        let mut all = Vec::new();
+        for (supplied, value) in self.declaration.plain().zip(values) {
+            for mut broken in rules::broken(supplied.rules, value) {
+                if self.layout == Layout::Named {
+                    broken.path.insert(0, supplied.parameter.name.to_owned());
+                }
+                all.push(broken);
+            }
+        }
+        all
     }
 
     fn validate<'a>(

@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer as _};
 use serde_json::value::RawValue;
 
 use super::Declaration;
-use super::parameter::Role;
+use super::parameter::{Role, Supplied};
 use crate::handler::Input;
 use crate::schema::Layout;
 
@@ -42,7 +42,15 @@ pub trait Plain {
 pub struct Packing {
     pack: fn(Vec<Input>) -> Option<Input>,
     pub(super) unpack: fn(Input) -> Option<Vec<Input>>,
-    pub(super) lend: fn(&Input) -> Option<Vec<&(dyn Any + Send + Sync)>>,
+    lend: fn(&Input) -> Option<Vec<&(dyn Any + Send + Sync)>>,
+}
+
+/// Borrows each value of an input.
+pub(super) fn lend<'a>(
+    input: &'a Input,
+    packing: Option<&Packing>,
+) -> Option<Vec<&'a (dyn Any + Send + Sync)>> {
+    packing.map_or_else(|| Some(vec![&**input]), |packing| (packing.lend)(input))
 }
 
 impl Plain for () {
@@ -114,15 +122,15 @@ pub(super) fn decode(
     declaration: &Declaration,
     layout: Layout,
 ) -> serde_json::Result<Input> {
-    if let (Layout::Whole, Some((_, decode))) = (layout, declaration.plain().next()) {
-        return decode(text);
+    if let (Layout::Whole, Some(whole)) = (layout, declaration.plain().next()) {
+        return (whole.decode)(text);
     }
     let mut reader = serde_json::Deserializer::from_str(text);
     let properties = reader.deserialize_map(Properties(declaration))?;
     reader.end()?;
 
     let mut values = Vec::with_capacity(properties.len());
-    for ((parameter, decode), property) in declaration.plain().zip(properties) {
+    for (Supplied { parameter, decode, .. }, property) in declaration.plain().zip(properties) {
         let value = decode(property.map_or("null", RawValue::get));
         values.push(value.map_err(|error| match property {
             Some(_) => serde_json::Error::custom(format_args!("`{}`: {error}", parameter.name)),
@@ -153,8 +161,8 @@ impl<'de> Visitor<'de> for Properties<'_> {
 
         let mut found = vec![None; self.0.plain().count()];
         while let Some(Key(key)) = map.next_key()? {
-            let ((parameter, _), text) = (self.0.plain().zip(&mut found))
-                .find(|((parameter, _), _)| parameter.name == key)
+            let (Supplied { parameter, .. }, text) = (self.0.plain().zip(&mut found))
+                .find(|(supplied, _)| supplied.parameter.name == key)
                 .ok_or_else(|| A::Error::custom(format_args!("unknown field `{key}`")))?;
             if text.replace(map.next_value()?).is_some() {
                 return Err(A::Error::duplicate_field(parameter.name));
@@ -170,7 +178,7 @@ pub(crate) fn encode<I: Serialize>(
     declaration: &Declaration,
     layout: Layout,
 ) -> serde_json::Result<String> {
-    let text = serde_json::to_string(input)?;
+    let text = super::finite::to_string(input)?;
     match layout {
         Layout::Whole => Ok(text),
         Layout::Named => name_values(&text, declaration),
@@ -183,7 +191,7 @@ fn name_values(input: &str, declaration: &Declaration) -> serde_json::Result<Str
         1 => vec![serde_json::from_str(input)?],
         _ => serde_json::from_str(input)?,
     };
-    let names = declaration.plain().map(|(parameter, _)| parameter.name);
+    let names = declaration.plain().map(|supplied| supplied.parameter.name);
     let mut object = Vec::with_capacity(input.len());
     serde_json::Serializer::new(&mut object).collect_map(names.zip(values))?;
     String::from_utf8(object).map_err(serde_json::Error::custom)

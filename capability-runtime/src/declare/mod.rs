@@ -11,11 +11,13 @@
 mod arguments;
 mod check;
 mod declaration;
+mod finite;
 mod input;
 mod link;
 mod output;
 mod parameter;
 mod probe;
+mod rules;
 
 pub use declaration::Declaration;
 pub(crate) use input::encode;
@@ -57,9 +59,14 @@ pub mod __private {
     pub use super::link::{Entry, Origin};
     pub use super::output::{Responder, Returns, Shape};
     pub use super::parameter::Role;
-    pub use super::probe::{Otherwise, Probe};
-    pub use crate::__register as register;
+    pub use super::probe::{NoSchema, Otherwise, Probe};
+    pub use super::rules::{Fields, Here, Holds, Inside, NoRules, Report, Rules, absent};
     pub use crate::handler::Output;
     pub use crate::registry::{Crate, Source, registry};
+    pub use crate::schema::facts::{Fact, Limit, Note, Reach};
     pub use crate::view::declaration::{Declared, DeclaredReference, ViewDeclaration};
+    pub use crate::{
+        __libraries as libraries, __library_rules as library_rules, __register as register,
+    };
+    pub use capability_macros::erase;
 }

@@ -1,13 +1,16 @@
 //! How what a function returns becomes a result.
 
+use std::any::Any;
 use std::convert::Infallible;
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 
+use super::finite;
+use super::rules::{self, AnyRules, Rules};
 use crate::call::Rich;
 use crate::handler::Output;
-use crate::schema::SchemaFn;
+use crate::schema::{Broken, Reach, SchemaFn};
 use crate::{Content, Error, Result, log};
 
 /// A type that a capability can give its caller.
@@ -90,35 +93,53 @@ impl<T, E> Returns<Result<Rich<T>, E>> for Shape<3> {
 
 /// All that is needed of a return type, so that its bounds are stated, and reported, once.
 pub struct Responder<R> {
-    pub schema: SchemaFn,
-    pub respond: fn(R) -> Result<Output>,
+    pub schema: (SchemaFn, Reach),
+    respond: fn(R, &dyn AnyRules) -> Result<Output>,
+    rules: &'static dyn AnyRules,
 }
 
 impl<R> Responder<R> {
-    pub const fn new<S>() -> Self
+    pub const fn new<S>(rules: &'static Rules<S::Output>) -> Self
     where
-        S: Returns<R, Output: OutputType, Error: ErrorType>,
+        S: Returns<R, Output: OutputType + 'static, Error: ErrorType>,
     {
-        Self { schema: SchemaGenerator::subschema_for::<S::Output>, respond: respond::<S, R> }
+        let schema = SchemaGenerator::subschema_for::<S::Output>;
+        Self { schema: (schema, rules.reach()), respond: respond::<S, R>, rules }
+    }
+
+    pub fn respond(&self, returned: R) -> Result<Output> {
+        (self.respond)(returned, self.rules)
     }
 }
 
-fn respond<S, R>(returned: R) -> Result<Output>
+fn respond<S, R>(returned: R, rules: &dyn AnyRules) -> Result<Output>
 where
-    S: Returns<R, Output: OutputType, Error: ErrorType>,
+    S: Returns<R, Output: OutputType + 'static, Error: ErrorType>,
 {
     match S::open(returned) {
-        Ok((value, content)) => finish(serde_json::to_string(&value), content),
+        Ok((value, content)) => finish(finite::to_string(&value), &value, rules, content),
         Err(error) => Err(error.into()),
     }
 }
 
-/// A value that cannot be serialized is not a failed run, which might be retried. It becomes text that no
-/// schema accepts, so that it is withheld and reported as executed like any other broken result.
-fn finish(json: serde_json::Result<String>, content: Vec<Content>) -> Result<Output> {
-    let json = json.unwrap_or_else(|error| {
-        log::error(format_args!("a result cannot be serialized: {error}"));
-        String::new()
-    });
+/// A value that cannot be serialized, or that breaks its own rules, is not a failed run, which might be retried. It
+/// becomes text that no schema accepts, so that it is withheld and reported as executed like any other broken result.
+fn finish(
+    json: serde_json::Result<String>,
+    value: &dyn Any,
+    rules: &dyn AnyRules,
+    content: Vec<Content>,
+) -> Result<Output> {
+    let json = match (json, rules::broken(rules, value).first()) {
+        (Ok(json), None) => json,
+        (Ok(_), Some(Broken { path, message, .. })) => {
+            log::error(format_args!("a result breaks a rule at `{}`: {message}", path.join(".")));
+            String::new()
+        }
+        (Err(error), _) => {
+            log::error(format_args!("a result cannot be serialized: {error}"));
+            String::new()
+        }
+    };
     Ok(Output { json, content })
 }

@@ -6,6 +6,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 
 use super::arguments::{Arguments, Lent};
+use super::rules::{AnyRules, Rules};
 use crate::handler::Input;
 use crate::schema::Parameter;
 use crate::state::StateType;
@@ -58,11 +59,18 @@ impl<T: DeserializeOwned + JsonSchema + Any + Send + Sync> InputType for T {}
 pub enum Slot {
     /// The runtime supplies it, from this state if any.
     Injected(Option<fn() -> StateType>),
-    /// The caller supplies it, and this decodes it.
-    Plain(Parameter, Decode),
+    /// The caller supplies it.
+    Plain(Supplied),
 }
 
-pub(super) type Decode = fn(&str) -> serde_json::Result<Input>;
+/// A parameter that the caller supplies.
+pub struct Supplied {
+    pub(super) parameter: Parameter,
+    pub(super) decode: Decode,
+    pub(super) rules: &'static dyn AnyRules,
+}
+
+type Decode = fn(&str) -> serde_json::Result<Input>;
 
 /// The role of a parameter. Both roles have the same functions, so generated code need not know which it has.
 pub struct Role<const INJECTED: bool>;
@@ -70,7 +78,7 @@ pub struct Role<const INJECTED: bool>;
 impl Role<true> {
     pub const PLAIN: usize = 0;
 
-    pub const fn slot<T: Injected>(_name: &'static str, _doc: Option<&'static str>) -> Slot {
+    pub const fn slot<T: Injected>(_: &str, _doc: Option<&str>, _: &Rules<T>) -> Slot {
         Slot::Injected(T::STATE)
     }
 
@@ -90,9 +98,14 @@ impl Role<true> {
 impl Role<false> {
     pub const PLAIN: usize = 1;
 
-    pub const fn slot<T: InputType>(name: &'static str, description: Option<&'static str>) -> Slot {
+    pub const fn slot<T: InputType>(
+        name: &'static str,
+        description: Option<&'static str>,
+        rules: &'static Rules<T>,
+    ) -> Slot {
         let schema = SchemaGenerator::subschema_for::<T>;
-        Slot::Plain(Parameter { name, description, schema }, decode::<T>)
+        let parameter = Parameter { name, description, schema, reach: rules.reach() };
+        Slot::Plain(Supplied { parameter, decode: decode::<T>, rules })
     }
 
     pub fn take<T: Any>(arguments: &mut Arguments) -> Result<T> {

@@ -6,8 +6,11 @@
 
 use std::marker::PhantomData;
 
+use schemars::{JsonSchema, SchemaGenerator};
+
 use super::parameter::Injected;
 use crate::call::Rich;
+use crate::schema::SchemaFn;
 
 /// A question about `T`.
 pub struct Probe<T: ?Sized>(PhantomData<T>);
@@ -28,6 +31,17 @@ impl<T: ?Sized> Otherwise for Probe<T> {}
 
 impl<T: Injected> Probe<T> {
     pub const INJECTED: bool = true;
+}
+
+/// The answer for a type that has no schema.
+pub trait NoSchema {
+    const SCHEMA: Option<SchemaFn> = None;
+}
+
+impl<T: ?Sized> NoSchema for Probe<T> {}
+
+impl<T: JsonSchema + ?Sized> Probe<T> {
+    pub const SCHEMA: Option<SchemaFn> = Some(SchemaGenerator::subschema_for::<T>);
 }
 
 impl<T, E> Probe<Result<T, E>> {

@@ -5,9 +5,10 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::build::{Bundle, dropped};
-use super::check::{Checker, Compile, Concealment};
-use super::{Layout, Parameter, Parsed, SchemaError};
+use super::build::{Bundle, Ruled};
+use super::check::{Checker, Concealment, Source};
+use super::text::Document;
+use super::{Decoder, Layout, MOST_ISSUES, Parameter, Parsed, SchemaError};
 use crate::Issue;
 use crate::text::clip;
 
@@ -18,6 +19,7 @@ pub struct InputSchema {
     json: Value,
     stable: Value,
     has_secrets: bool,
+    ruled: Ruled,
     checker: Checker,
 }
 
@@ -36,17 +38,39 @@ impl fmt::Debug for Arguments<'_> {
     }
 }
 
+/// A `validator` or `garde` rule that a value breaks.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Broken {
+    /// The fields, indices and keys that lead to it, as Rust names them.
+    pub path: Vec<String>,
+    pub message: String,
+    /// Whether the message says no more than a schema's own refusal would.
+    pub is_stock: bool,
+}
+
+/// Why serde refused arguments that passed the schema.
+pub(crate) struct Undecodable {
+    /// serde's reason, unless that could quote a secret.
+    pub issue: Issue,
+    /// Whether the schema describes the type wrongly, which no caller can mend. If not, the type refused a value.
+    pub is_mismatch: bool,
+}
+
 impl InputSchema {
-    /// The schema of a function's plain parameters.
+    /// The schema of a function's plain parameters. `validates` says whether it has a `validate` function.
     ///
     /// # Errors
     ///
-    /// If a value could be validated as one thing and decoded as another, if the root would be a
-    /// union, or if a pattern cannot be matched in linear time.
+    /// If a bound or a rule would not hold, if a value could be validated as one thing and decoded as
+    /// another, if the root would be a union, or if checking or decoding would not take linear time.
     #[doc(hidden)]
-    pub fn of(parameters: &[Parameter]) -> Result<Self, Vec<SchemaError>> {
-        let (bundle, layout) = Bundle::of_parameters(parameters)?;
-        Self::new(bundle, layout, Checker::new)
+    pub fn of(
+        parameters: &[Parameter],
+        validates: bool,
+        decode: Decoder<'_>,
+    ) -> Result<Self, Vec<SchemaError>> {
+        let (bundle, layout, ruled) = Bundle::of_parameters(parameters, validates, decode)?;
+        Ok(Self { layout, ruled, ..Self::new(bundle, Source::Parameters)? })
     }
 
     /// The schema of an outside tool. Its objects that list properties are closed.
@@ -55,26 +79,26 @@ impl InputSchema {
     ///
     /// If it is not a valid schema of an object, or refers to another document.
     pub fn from_json(schema: Value) -> Result<Self, Vec<SchemaError>> {
-        Self::new(Bundle::of_outside_input(schema)?, Layout::Whole, Checker::outside)
+        Self::new(Bundle::of_outside_input(schema)?, Source::Outside)
     }
 
     /// The schema that a manifest holds. It has been closed once, and closing it again could refuse more.
     pub(crate) fn as_recorded(schema: Value) -> Result<Self, Vec<SchemaError>> {
-        Self::new(Bundle::of_outside_result(schema)?, Layout::Whole, Checker::outside)
+        Self::new(Bundle::of_outside_result(schema)?, Source::Outside)
     }
 
-    fn new(bundle: Bundle, layout: Layout, compile: Compile) -> Result<Self, Vec<SchemaError>> {
+    fn new(bundle: Bundle, source: Source) -> Result<Self, Vec<SchemaError>> {
         let (json, stable, has_secrets) =
             (bundle.without_marks(), bundle.stable(), bundle.has_secrets());
-        Ok(Self { checker: compile(bundle, &json)?, layout, json, stable, has_secrets })
-    }
-
-    /// Refuses a type that would drop fields which the schema accepts. `decodes` is its decoder's verdict on text.
-    pub(crate) fn check_decoder(
-        &self,
-        decodes: &dyn Fn(&str) -> bool,
-    ) -> Result<(), Vec<SchemaError>> {
-        dropped::find(&self.checker.bundle, decodes).map_or(Ok(()), |error| Err(error.into()))
+        let checker = Checker::new(bundle, Some(&json), source)?;
+        Ok(Self {
+            checker,
+            layout: Layout::Whole,
+            json,
+            stable,
+            has_secrets,
+            ruled: Ruled::default(),
+        })
     }
 
     /// Where the parameters are found in the arguments.
@@ -116,19 +140,58 @@ impl InputSchema {
         })
     }
 
+    /// Whether its types have `validator` or `garde` rules.
+    pub(crate) fn has_rules(&self) -> bool {
+        self.ruled.has_rules
+    }
+
+    /// Whether refused `arguments` break only bounds, so that it is safe to decode them and ask the rules too.
+    pub(crate) fn has_shape(&self, arguments: &str) -> bool {
+        Document::new(arguments).is_ok_and(|document| self.checker.has_shape(&document))
+    }
+
+    /// The schema's own `issues`, and those of the rules that `arguments` break.
+    pub(crate) fn with_broken_rules(
+        &self,
+        arguments: &str,
+        mut issues: Vec<Issue>,
+        broken: &[Broken],
+    ) -> Vec<Issue> {
+        let Ok(document) = Document::new(arguments) else { return issues };
+        let own = issues.len();
+        for rule in broken.iter().take(MOST_ISSUES) {
+            let issue = self.checker.locate(&document, &self.ruled.renamed, rule);
+            if !(rule.is_stock && issues[..own].iter().any(|it| it.path == issue.path)) {
+                issues.push(issue);
+            }
+        }
+        // The application's words come first, where both are about one value.
+        issues.rotate_left(own);
+        issues.truncate(MOST_ISSUES);
+        issues
+    }
+
     /// Words serde's refusal of arguments that passed the schema. serde quotes values, so the
     /// reason is cut short, and left out if the input has secrets.
-    pub(crate) fn undecodable(&self, error: &serde_json::Error) -> Issue {
-        let message = if self.has_secrets {
+    pub(crate) fn undecodable(&self, error: &serde_json::Error) -> Undecodable {
+        let reason = error.to_string();
+        // The error of a named parameter starts with that name.
+        let own = reason
+            .strip_prefix('`')
+            .and_then(|it| it.split_once("`: "))
+            .map_or(&*reason, |it| it.1);
+        let message = if self.has_secrets && !own.starts_with("missing field") {
             format!(
                 "the value that ends at line {} column {} is not valid for its type",
                 error.line(),
                 error.column()
             )
         } else {
-            clip(&error.to_string(), 200).into_owned()
+            clip(&reason, 200).into_owned()
         };
-        Issue { path: String::new(), message }
+        // Where the schema takes anything, it is the caller who chose the shape.
+        let is_mismatch = is_mismatch(own) && !self.checker.takes_anything_somewhere();
+        Undecodable { issue: Issue { path: String::new(), message }, is_mismatch }
     }
 
     /// Whether any part of the input is marked secret.
@@ -144,4 +207,10 @@ impl InputSchema {
         let masked = self.has_secrets.then(|| self.checker.conceal(arguments, Concealment::Mask));
         masked.flatten().map_or(Cow::Borrowed(arguments), Cow::Owned)
     }
+}
+
+/// Whether serde's `reason` is about the shape of a value, which is the schema's to say, and not about its content.
+pub(super) fn is_mismatch(reason: &str) -> bool {
+    let starts = ["invalid type", "missing field", "unknown field", "i128 is not", "u128 is not"];
+    starts.iter().any(|start| reason.starts_with(start))
 }

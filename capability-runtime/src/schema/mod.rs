@@ -5,7 +5,9 @@
 
 mod build;
 mod check;
+mod decimal;
 mod error;
+pub(crate) mod facts;
 mod input;
 mod output;
 mod parameter;
@@ -16,12 +18,18 @@ pub use error::SchemaError;
 #[doc(hidden)]
 pub use input::Arguments;
 pub use input::InputSchema;
+pub(crate) use input::{Broken, Undecodable};
 pub use output::OutputSchema;
-pub(crate) use parameter::Layout;
-#[doc(hidden)]
-pub use parameter::{Parameter, SchemaFn};
 pub(crate) use secret::MASK;
 pub use secret::Secret;
 pub(crate) use text::to_text;
 #[doc(hidden)]
 pub use text::{ParseError, Parsed, canonical, parse};
+#[doc(hidden)]
+pub use {
+    facts::Reach,
+    parameter::{Decoder, Layout, Parameter, SchemaFn},
+};
+
+/// The most issues that one refusal lists.
+pub(crate) const MOST_ISSUES: usize = 10;

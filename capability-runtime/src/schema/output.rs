@@ -3,19 +3,20 @@
 use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
 
-use super::build::Bundle;
-use super::check::{Checker, Compile, Concealment};
+use super::build::{Bundle, list, set, take};
+use super::check::{Checker, Concealment, Source};
 use super::text::{DEEPEST, Document};
-use super::{ParseError, Parsed, SchemaError, SchemaFn};
+use super::{ParseError, Parsed, Reach, SchemaError, SchemaFn, decimal};
 use crate::Issue;
 
 /// What a capability returns: any JSON value.
 #[derive(Debug)]
 pub struct OutputSchema {
     json: Value,
-    /// `json` without its secrets, if it has any.
+    /// `json` without its secrets, and [loosened](loosen), if that changes it.
     for_model: Option<Value>,
     stable: Value,
+    has_secrets: bool,
     /// Whether a result's keys get the scrutiny that those of arguments do.
     checks_keys: bool,
     checker: Checker,
@@ -29,8 +30,8 @@ impl OutputSchema {
     /// If it has a `Result` in it, is too large, or has a pattern that cannot be matched in linear
     /// time.
     #[doc(hidden)]
-    pub fn of(schema: SchemaFn) -> Result<Self, Vec<SchemaError>> {
-        Self::new(Bundle::of_result(schema)?, Checker::new)
+    pub fn of(schema: SchemaFn, reach: Reach) -> Result<Self, Vec<SchemaError>> {
+        Self::new(Bundle::of_result(schema, reach)?, Source::Result)
     }
 
     /// The schema of an outside tool's result. Its objects stay open.
@@ -39,23 +40,28 @@ impl OutputSchema {
     ///
     /// If it is not a valid schema, or refers to another document.
     pub fn from_json(schema: Value) -> Result<Self, Vec<SchemaError>> {
-        Self::new(Bundle::of_outside_result(schema)?, Checker::outside)
+        Self::new(Bundle::of_outside_result(schema)?, Source::Outside)
     }
 
-    fn new(mut bundle: Bundle, compile: Compile) -> Result<Self, Vec<SchemaError>> {
+    fn new(mut bundle: Bundle, source: Source) -> Result<Self, Vec<SchemaError>> {
         if bundle.types(&bundle.root) == JsonTypeSet::from(JsonType::Object) {
             // A union of objects does not say so itself, and MCP requires it.
             bundle.root["type"] = "object".into();
         }
         let (json, stable) = (bundle.without_marks(), bundle.stable());
-        let mut for_model = None;
-        if bundle.has_secrets() {
-            bundle = bundle.for_redaction();
-            for_model = Some(bundle.without_secrets());
+        let (mut is_loosened, has_secrets) = (false, bundle.has_secrets());
+        if bundle.uses("format") {
+            bundle.change(allow_overlap);
         }
+        bundle.change(|schema| is_loosened |= loosen(schema));
+        if has_secrets {
+            bundle = bundle.for_redaction();
+        }
+        let for_model = (is_loosened || has_secrets).then(|| bundle.without_secrets());
         // A repeated key could hide a secret, and comparing items decodes them with serde_json.
-        let checks_keys = for_model.is_some() || bundle.uses("uniqueItems");
-        Ok(Self { checker: compile(bundle, &json)?, json, for_model, stable, checks_keys })
+        let checks_keys = has_secrets || bundle.uses("uniqueItems");
+        let checker = Checker::new(bundle, Some(&json).filter(|_| !is_loosened), source)?;
+        Ok(Self { checker, json, for_model, stable, has_secrets, checks_keys })
     }
 
     /// The whole schema, for callers that may see secrets.
@@ -63,7 +69,7 @@ impl OutputSchema {
         &self.json
     }
 
-    /// The schema without its secret fields.
+    /// The schema without its secret fields, and with each `format` in a description.
     pub fn for_model(&self) -> &Value {
         self.for_model.as_ref().unwrap_or(&self.json)
     }
@@ -94,10 +100,33 @@ impl OutputSchema {
     /// The result without its secret fields. A result that is secret as a whole becomes `null`.
     #[doc(hidden)]
     pub fn redact(&self, result: String) -> String {
-        let redacted = self
-            .for_model
-            .as_ref()
-            .and_then(|_| self.checker.conceal(&result, Concealment::Remove));
-        redacted.unwrap_or(result)
+        let redacted = self.has_secrets.then(|| self.checker.conceal(&result, Concealment::Remove));
+        redacted.flatten().unwrap_or(result)
+    }
+}
+
+/// Lets through what real types write, here and in MCP clients, which assert the schema too. False if nothing changes.
+fn loosen(schema: &mut Value) -> bool {
+    // In a result, `format` describes and does not withhold.
+    if let Some(Value::String(format)) = take(schema, "format") {
+        let before =
+            schema["description"].as_str().map(|it| format!("{it}\n\n")).unwrap_or_default();
+        set(schema, "description", format!("{before}Format: {format}."));
+        return true;
+    }
+    // `BigDecimal` writes an exponent, which schemars' pattern for it lacks.
+    let is_decimal = schema["pattern"] == decimal::WRITTEN;
+    if is_decimal {
+        set(schema, "pattern", decimal::UNLIMITED);
+    }
+    is_decimal
+}
+
+/// Alternatives that only their formats tell apart will overlap once those are gone.
+fn allow_overlap(schema: &mut Value) {
+    let has_format = list(schema, "oneOf").iter().any(|it| it.get("format").is_some());
+    if has_format && schema.get("anyOf").is_none() {
+        let branches = take(schema, "oneOf");
+        set(schema, "anyOf", branches);
     }
 }

@@ -3,6 +3,9 @@
 /// Describes one Rust type. It is always `|generator| generator.subschema_for::<T>()`.
 pub type SchemaFn = fn(&mut schemars::SchemaGenerator) -> schemars::Schema;
 
+/// Decodes arguments as a function's parameters, and gives serde's words if it cannot.
+pub type Decoder<'a> = &'a dyn Fn(&str, Layout) -> Result<(), String>;
+
 /// A parameter that the caller supplies.
 #[derive(Debug, Clone, Copy)]
 pub struct Parameter {
@@ -12,6 +15,8 @@ pub struct Parameter {
     pub description: Option<&'static str>,
     /// Its type.
     pub schema: SchemaFn,
+    /// How the `validator` and `garde` rules in its type are run.
+    pub reach: super::Reach,
 }
 
 /// Where the parameters are found in the arguments.

@@ -61,9 +61,12 @@ impl<T> fmt::Debug for Secret<T> {
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Secret<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // serde's own errors quote the value.
-        T::deserialize(deserializer)
-            .map(Self)
-            .map_err(|_| de::Error::custom("a secret value is missing or invalid"))
+        T::deserialize(deserializer).map(Self).map_err(|error| {
+            de::Error::custom(match super::input::is_mismatch(&error.to_string()) {
+                true => "invalid type: a secret value is missing or has another shape",
+                false => "a secret value is invalid",
+            })
+        })
     }
 }
 

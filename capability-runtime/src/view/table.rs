@@ -11,7 +11,7 @@
     Hash,
     serde::Serialize,
     serde::Deserialize,
-    schemars::JsonSchema,
+    crate::prelude::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs, reason = "a comment would be sent to the model with every table")]
@@ -31,7 +31,7 @@ pub enum Direction {
     Hash,
     serde::Serialize,
     serde::Deserialize,
-    schemars::JsonSchema,
+    crate::prelude::JsonSchema,
 )]
 pub struct Sort<Column> {
     /// The column to sort by.

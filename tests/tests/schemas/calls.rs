@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use capability_runtime::call::{CallError, Failure, Invocation, Reply};
 use capability_runtime::prelude::*;
-use capability_runtime::schema::{InputSchema, Parameter};
+use capability_runtime::schema::{InputSchema, Parameter, Reach};
 use serde_json::Value;
 
 static TOKIO: LazyLock<tokio::runtime::Runtime> =
@@ -75,6 +75,8 @@ pub fn schema_of<T: JsonSchema>() -> Result<InputSchema, String> {
         name: "input",
         description: None,
         schema: |generator| generator.subschema_for::<T>(),
+        reach: Reach::Fields,
     };
-    InputSchema::of(&[parameter]).map_err(|errors| errors[0].to_string())
+    InputSchema::of(&[parameter], false, &|_, _| Err("not tried".into()))
+        .map_err(|errors| errors[0].to_string())
 }

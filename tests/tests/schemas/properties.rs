@@ -134,7 +134,11 @@ fn a_valid_value_is_never_repaired_and_without_repair_an_invalid_one_never_passe
 #[test]
 fn arbitrary_text_never_panics() {
     let input = schema_of::<Job>().unwrap();
-    let output = OutputSchema::of(|generator| generator.subschema_for::<Job>()).unwrap();
+    let output = OutputSchema::of(
+        |generator| generator.subschema_for::<Job>(),
+        capability_runtime::schema::Reach::Fields,
+    )
+    .unwrap();
     let piece = select(vec![
         "{", "}", "[", "]", "\"", "\\", ":", ",", "-", "e", "E9", ".", "0", "é", "\\u", "\n", "$",
         "\0",

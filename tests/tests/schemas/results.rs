@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use capability_runtime::Code;
 use capability_runtime::prelude::*;
-use capability_runtime::schema::OutputSchema;
+use capability_runtime::schema::{OutputSchema, Reach};
 use schemars::SchemaGenerator;
 use serde_json::json;
 
@@ -76,17 +76,24 @@ fn a_schema_says_so_when_every_result_is_an_object() {
     let is_object = |schema: &OutputSchema| schema.for_model()["type"] == "object";
     assert!(is_object(contract("statement").output()));
     assert!(!is_object(contract("leak").output()));
-    assert!(is_object(&OutputSchema::of(SchemaGenerator::subschema_for::<Progress>).unwrap()));
-    assert!(!is_object(
-        &OutputSchema::of(SchemaGenerator::subschema_for::<Option<Leaky>>).unwrap()
+    assert!(is_object(
+        &OutputSchema::of(SchemaGenerator::subschema_for::<Progress>, Reach::Fields).unwrap()
     ));
-    let anything = OutputSchema::of(SchemaGenerator::subschema_for::<serde_json::Value>).unwrap();
+    assert!(!is_object(
+        &OutputSchema::of(SchemaGenerator::subschema_for::<Option<Leaky>>, Reach::Fields).unwrap()
+    ));
+    let anything =
+        OutputSchema::of(SchemaGenerator::subschema_for::<serde_json::Value>, Reach::Fields)
+            .unwrap();
     assert_eq!(*anything.json(), json!({}));
 }
 
 #[test]
 fn a_result_type_inside_an_output_is_refused_at_build() {
-    let errors = OutputSchema::of(|generator| generator.subschema_for::<Vec<Result<u8, String>>>())
-        .unwrap_err();
+    let errors = OutputSchema::of(
+        |generator| generator.subschema_for::<Vec<Result<u8, String>>>(),
+        Reach::Fields,
+    )
+    .unwrap_err();
     assert!(errors[0].to_string().starts_with("at `/*`: a `Result` inside an output"));
 }

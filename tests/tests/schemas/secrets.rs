@@ -67,7 +67,11 @@ fn open_vault(input: Vault) -> Vault {
 
 /// What a model gets of `value`, which must satisfy the schema that the model was shown.
 fn redacted<T: Serialize + JsonSchema>(value: T) -> Value {
-    let schema = OutputSchema::of(|generator| generator.subschema_for::<T>()).unwrap();
+    let schema = OutputSchema::of(
+        |generator| generator.subschema_for::<T>(),
+        capability_runtime::schema::Reach::Fields,
+    )
+    .unwrap();
     let whole = serde_json::to_string(&value).unwrap();
     schema.check(&whole).unwrap();
     let redacted = serde_json::from_str(&schema.redact(whole)).unwrap();

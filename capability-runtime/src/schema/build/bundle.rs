@@ -28,6 +28,11 @@ impl Bundle {
         schema
     }
 
+    /// Another schema that may refer to the same definitions.
+    pub fn with_root(&self, root: Value) -> Self {
+        Self { root, definitions: self.definitions.clone() }
+    }
+
     /// The whole bundle as one document.
     pub fn to_json(&self) -> Value {
         self.document(self.root.clone())

@@ -107,7 +107,7 @@ fn references(schema: &Value) -> Vec<String> {
     references.into_iter().map(str::to_owned).collect()
 }
 
-fn resolve<'a>(source: &'a Value, reference: &str) -> Result<&'a Value, SchemaError> {
+pub(super) fn resolve<'a>(source: &'a Value, reference: &str) -> Result<&'a Value, SchemaError> {
     let pointer = reference.strip_prefix('#').map(percent_encoding::percent_decode_str);
     pointer.and_then(|pointer| source.pointer(&pointer.decode_utf8_lossy())).ok_or_else(|| {
         let problem = format!(

@@ -17,7 +17,7 @@ const UNIONS: [&str; 2] = ["oneOf", "anyOf"];
 impl Bundle {
     /// Afterwards a union has only annotations and a `type` beside it.
     pub(super) fn merge(&mut self) -> Result<(), SchemaError> {
-        let source = Self { root: Value::Null, definitions: self.definitions.clone() };
+        let source = self.with_root(Value::Null);
         let mut merger = Merger { source, budget: Budget::default() };
         self.tops_mut().try_for_each(|top| merger.merge(top, 0))
     }
@@ -52,6 +52,10 @@ impl Merger {
             self.source.target(&part).map(|target| self.budget.copy(target)).transpose()?;
         take(&mut part, "$ref");
         let parts = take(&mut part, "allOf");
+        // Bounds on the items of a named list join those items, and do not become a second list.
+        if let (Some(ours), Some(_)) = (merged.get_mut("items"), part.get("items")) {
+            *ours = json!({ "allOf": [ours.take(), take(&mut part, "items")] });
+        }
         unions
             .extend(UNIONS.into_iter().filter_map(|union| Some((union, take(&mut part, union)?))));
         // A part cannot know its siblings' fields. The whole is closed later.
@@ -168,8 +172,12 @@ fn combine(keyword: &str, old: &mut Value, new: Value) -> Option<Value> {
                 old.insert(name, both.unwrap_or(new));
             }
         }
-        ("minimum" | "minLength" | "minItems", old, new) => tighten(old, new, Ordering::Greater),
-        ("maximum" | "maxLength" | "maxItems", old, new) => tighten(old, new, Ordering::Less),
+        ("minimum" | "minLength" | "minItems" | "minProperties", old, new) => {
+            tighten(old, new, Ordering::Greater);
+        }
+        ("maximum" | "maxLength" | "maxItems" | "maxProperties", old, new) => {
+            tighten(old, new, Ordering::Less);
+        }
         (_, _, new) => return Some(new),
     }
     None

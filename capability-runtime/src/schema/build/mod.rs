@@ -2,54 +2,80 @@
 //!
 //! Each file is one pass over a [`Bundle`]. This one holds their order.
 
+mod backtracking;
+mod bounds;
 mod bundle;
 mod close;
-pub(super) mod dropped;
+mod describe;
 mod inline;
 mod merge;
 mod outside;
 mod portable;
+mod restore;
 mod root;
+mod rules;
 mod secrets;
 mod stable;
 mod subschemas;
+mod trial;
+mod unlisted;
 mod untagged;
 
 pub(super) use bundle::{Bundle, constants};
-use schemars::generate::SchemaSettings;
+pub(super) use rules::Ruled;
+use schemars::generate::Contract;
 pub(super) use secrets::{Holders, is_marked};
-use serde_json::{Map, Value, json};
-pub(super) use subschemas::{list, properties, required};
+use serde_json::Value;
+pub(super) use subschemas::{list, properties, required, set, take};
 
-use super::{Layout, Parameter, SchemaError, SchemaFn};
+use super::facts::{Facts, Reach, is_mark};
+use super::{Decoder, Layout, Parameter, SchemaError, SchemaFn};
 
 type Built<T> = Result<T, Vec<SchemaError>>;
 
+fn none_of(errors: Vec<SchemaError>) -> Built<()> {
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
 impl Bundle {
-    pub fn of_parameters(parameters: &[Parameter]) -> Built<(Self, Layout)> {
-        let mut generator = SchemaSettings::draft2020_12().for_deserialize().into_generator();
-        let object = root::object_of(parameters, &mut generator);
+    /// `validates` says that the capability has a function of its own, in which to run rules that need a context.
+    pub fn of_parameters(
+        parameters: &[Parameter],
+        validates: bool,
+        decode: Decoder<'_>,
+    ) -> Built<(Self, Layout, Ruled)> {
+        let (object, mut bundle, mut facts) =
+            describe::describe(Contract::Deserialize, &|it| root::object_of(parameters, it))?;
         let is_named_type =
             parameters.iter().all(|it| object["properties"][it.name].get("$ref").is_some());
-        let mut bundle = Self::derived(object, generator.take_definitions(false))?;
+        root::note_reach(&mut bundle, parameters, &mut facts);
         let layout = root::lay_out(&mut bundle, parameters, is_named_type);
-        bundle.merge()?;
-        let errors = [root::check(&bundle), untagged::check(&bundle)].concat();
-        if !errors.is_empty() {
-            return Err(errors);
-        }
+        bundle.apply_bounds(&mut facts)?;
+        let ruled = rules::check(&bundle, &facts, validates)?;
+        none_of(
+            [
+                root::check(&bundle, &facts),
+                untagged::check(&bundle, &facts),
+                backtracking::check(&bundle),
+                bounds::broken_defaults(&bundle),
+            ]
+            .concat(),
+        )?;
+        trial::run(&mut bundle, &|arguments| decode(arguments, layout))?;
         bundle.finish_derived();
         root::complete(&mut bundle);
-        Ok((bundle, layout))
+        Ok((bundle, layout, ruled))
     }
 
-    pub fn of_result(schema: SchemaFn) -> Built<Self> {
-        let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
-        let root = schema(&mut generator).to_value();
-        let mut bundle = Self::derived(root, generator.take_definitions(false))?;
+    pub fn of_result(schema: SchemaFn, reach: Reach) -> Built<Self> {
+        let (_, mut bundle, mut facts) =
+            describe::describe(Contract::Serialize, &|it| schema(it).to_value())?;
         secrets::refuse_results(&bundle)?;
         bundle.unfold_root();
-        bundle.merge()?;
+        facts.add(&mut bundle.root, "the result", super::facts::Fact::Field(reach));
+        bundle.apply_bounds(&mut facts)?;
+        bounds::widen_rewritten(&mut bundle, &facts);
+        rules::check(&bundle, &facts, false)?;
         bundle.finish_derived();
         Ok(bundle)
     }
@@ -72,14 +98,19 @@ impl Bundle {
         Ok(bundle)
     }
 
-    fn derived(root: Value, definitions: Map<String, Value>) -> Built<Self> {
-        let mut source = json!({});
-        source["$defs"] = Value::Object(definitions);
-        Ok(inline::inline(root, &source)?)
+    fn apply_bounds(&mut self, facts: &mut Facts) -> Built<()> {
+        let misplaced = bounds::misplaced(self);
+        self.merge()?;
+        self.prune();
+        let unfit = bounds::apply(self, facts);
+        // The noted bound has the better error, since it knows its field.
+        none_of(if unfit.is_empty() { misplaced } else { unfit })
     }
 
     fn finish_derived(&mut self) {
-        self.prune();
+        self.change(|schema| {
+            schema.as_object_mut().into_iter().for_each(|it| it.retain(|key, _| !is_mark(key)));
+        });
         self.make_portable();
         self.close();
         self.spread_marks();

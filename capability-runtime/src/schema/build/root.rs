@@ -7,6 +7,8 @@ use serde_json::{Map, Value, json};
 use super::bundle::Bundle;
 use super::secrets::is_marked;
 use super::subschemas::{alternatives, children_mut, properties, set, take};
+use super::unlisted;
+use crate::schema::facts::{Fact, Facts};
 use crate::schema::secret::MARK;
 use crate::schema::{Layout, Parameter, SchemaError};
 
@@ -23,6 +25,13 @@ pub(super) fn object_of(parameters: &[Parameter], generator: &mut SchemaGenerato
     let mut object = json!({ "type": "object" });
     set(&mut object, "properties", properties);
     object
+}
+
+/// Notes how the rules of each parameter's type are reached.
+pub(super) fn note_reach(bundle: &mut Bundle, parameters: &[Parameter], facts: &mut Facts) {
+    for Parameter { name, reach, .. } in parameters {
+        facts.add(&mut bundle.root["properties"][name], name, Fact::Field(*reach));
+    }
 }
 
 /// Makes a lone struct the root, or else says which parameters are required.
@@ -72,11 +81,28 @@ fn is_struct(bundle: &Bundle, schema: &Value, is_named_type: bool) -> bool {
     schema["type"] == "object" && !is_map
 }
 
-/// Refuses a union at the root, as providers do.
-pub(super) fn check(bundle: &Bundle) -> Vec<SchemaError> {
+/// Refuses a union at the root, as providers do, and whatever is noted as unfit for an input.
+pub(super) fn check(bundle: &Bundle, facts: &Facts) -> Vec<SchemaError> {
     let problem = "a flattened enum makes the whole input a union, which model providers refuse; \
                    remove `#[serde(flatten)]`, so that the enum is a field of its own";
-    alternatives(&bundle.root).take(1).map(|_| SchemaError::new("", problem)).collect()
+    let mut errors: Vec<_> =
+        alternatives(&bundle.root).take(1).map(|_| SchemaError::new("", problem)).collect();
+    bundle.visit(|schema, path| {
+        for note in facts.on(schema) {
+            let why = match note.fact {
+                Fact::FlattenedOption(Some(option)) if unlisted::may_become_none(option) => {
+                    "is a flattened `Option`, which serde makes `None` if one field is missing or wrong, \
+                     dropping the rest; remove `#[serde(flatten)]`, so that it is a field of its own"
+                }
+                Fact::RequiredWithDefault => {
+                    "is `required` and has a serde `default`, so it can be left out; remove one of them"
+                }
+                _ => continue,
+            };
+            errors.push(SchemaError::new(path, format!("`{}` {why}", note.site)));
+        }
+    });
+    errors
 }
 
 /// Gives the root `properties`, without which some clients refuse it.

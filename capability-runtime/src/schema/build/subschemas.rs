@@ -138,7 +138,7 @@ pub(in crate::schema) fn required(schema: &Value) -> impl Iterator<Item = &str> 
 }
 
 /// Removes `keyword` and keeps the others in order, which `Map::remove` does not under `preserve_order`.
-pub(super) fn take(schema: &mut Value, keyword: &str) -> Option<Value> {
+pub(in crate::schema) fn take(schema: &mut Value, keyword: &str) -> Option<Value> {
     let object = schema.as_object_mut()?;
     let value = object.get_mut(keyword)?.take();
     object.retain(|key, _| key != keyword);
@@ -146,7 +146,7 @@ pub(super) fn take(schema: &mut Value, keyword: &str) -> Option<Value> {
 }
 
 /// Sets `keyword`, unless `schema` is a boolean.
-pub(super) fn set(schema: &mut Value, keyword: &str, value: impl Into<Value>) {
+pub(in crate::schema) fn set(schema: &mut Value, keyword: &str, value: impl Into<Value>) {
     if let Some(object) = schema.as_object_mut() {
         object.insert(keyword.to_owned(), value.into());
     }

@@ -13,19 +13,26 @@ use serde_json::Value;
 use super::bundle::{Bundle, bound_order, constants};
 use super::portable::range;
 use super::subschemas::{alternatives, is_annotation, list, properties, required};
+use super::unlisted;
 use crate::schema::SchemaError;
+use crate::schema::facts::{Fact, Facts};
 
 /// The schema of any value.
 static ANY: Value = Value::Bool(true);
 
-pub(super) fn check(bundle: &Bundle) -> Vec<SchemaError> {
+pub(super) fn check(bundle: &Bundle, facts: &Facts) -> Vec<SchemaError> {
     let mut errors = Vec::new();
-    let comparison =
-        |forgives_lost_keys| Comparison { bundle, forgives_lost_keys, known: HashMap::new() };
+    let comparison = |forgives_lost_keys| Comparison {
+        bundle,
+        facts,
+        forgives_lost_keys,
+        known: HashMap::new(),
+    };
     // Listing the variant with more fields first is the usual way to write such an enum.
-    let (mut ahead, mut behind) = (comparison(false), comparison(true));
+    let (mut strict, mut forgiving) = (comparison(false), comparison(true));
     bundle.visit(|schema, path| {
-        if has_fields_and_a_map(schema) {
+        errors.extend(unlisted::check(bundle, facts, schema, path));
+        if has_fields_and_a_map(schema, facts) {
             errors.push(SchemaError::new(
                 path,
                 "a flattened map accepts every key, so an alias or a skipped field could be set \
@@ -37,11 +44,13 @@ pub(super) fn check(bundle: &Bundle) -> Vec<SchemaError> {
             (0..variants.len()).flat_map(|later| (0..later).map(move |earlier| (earlier, later)));
         let overlap = pairs.find_map(|(earlier, later)| {
             let (first, second) = (&variants[earlier], &variants[later]);
-            if ahead.read(first, second) == Reading::Wrongly {
+            if strict.read(first, second) == Reading::Wrongly {
                 return Some((later + 1, earlier + 1));
             }
+            let may_lose_keys = unlisted::may_refuse_its_own_keys(bundle, facts, first, second);
+            let fallback = if may_lose_keys { &mut strict } else { &mut forgiving };
             let falls_through =
-                !always_decodes(first) && behind.read(second, first) == Reading::Wrongly;
+                !always_decodes(first, facts) && fallback.read(second, first) == Reading::Wrongly;
             falls_through.then_some((earlier + 1, later + 1))
         });
         errors.extend(overlap.map(|(valid, decoded)| {
@@ -58,7 +67,10 @@ pub(super) fn check(bundle: &Bundle) -> Vec<SchemaError> {
 }
 
 /// Whether `variant` is a free-form value, or a scalar whose schema says all that its decoder asks.
-fn always_decodes(variant: &Value) -> bool {
+fn always_decodes(variant: &Value, facts: &Facts) -> bool {
+    if facts.has(variant, |it| matches!(it, Fact::MayRefuse)) {
+        return false;
+    }
     let is_free_form =
         variant.as_object().is_some_and(|it| it.keys().all(|key| is_annotation(key)));
     // serde cannot buffer a 128-bit integer, so such a variant never decodes.
@@ -70,9 +82,11 @@ fn always_decodes(variant: &Value) -> bool {
     is_free_form || is_typed || is_unit_enum || constants(variant).is_some()
 }
 
-fn has_fields_and_a_map(schema: &Value) -> bool {
+fn has_fields_and_a_map(schema: &Value, facts: &Facts) -> bool {
     // A tag is no field: `Variant(HashMap<..>)` has one.
-    is_open(schema) && properties(schema).any(|(_, field)| field.get("const").is_none())
+    let has_fields = properties(schema).any(|(_, field)| field.get("const").is_none())
+        || schema["type"] == "object" && facts.has(schema, |it| matches!(it, Fact::Unlisted(_)));
+    is_open(schema) && has_fields
 }
 
 fn is_open(schema: &Value) -> bool {
@@ -122,6 +136,7 @@ impl Reading {
 
 struct Comparison<'a> {
     bundle: &'a Bundle,
+    facts: &'a Facts,
     /// Whether only broken bounds count, and not keys that the decoder ignores.
     forgives_lost_keys: bool,
     /// The readings of pairs with a reference, so that recursive types end.
@@ -134,16 +149,19 @@ impl<'a> Comparison<'a> {
         let (reader_target, writer_target) =
             (self.bundle.target(reader), self.bundle.target(writer));
         if reader_target.or(writer_target).is_some() {
+            // A field's bounds stand beside the reference to its recursive type.
+            let is_implied = reader_target.is_none() || implied(reader, writer, false);
+            let at_best = |reading| Reading::of_all([reading, Reading::rightly_if(is_implied)]);
             let (reader, writer) =
                 (reader_target.unwrap_or(reader), writer_target.unwrap_or(writer));
             let pair = (std::ptr::from_ref(reader), std::ptr::from_ref(writer));
             if let Some(&reading) = self.known.get(&pair) {
-                return reading;
+                return at_best(reading);
             }
             self.known.insert(pair, Reading::Rightly);
             let reading = self.read(reader, writer);
             self.known.insert(pair, reading);
-            return reading;
+            return at_best(reading);
         }
         if reader == writer {
             return Reading::Rightly;
@@ -157,7 +175,7 @@ impl<'a> Comparison<'a> {
         let (reads, writes) = (self.bundle.types(reader), self.bundle.types(writer));
         let is_free_form = reader.get("type").is_none() && constants(reader).is_none();
         let read_as = |kind| match kind {
-            _ if is_free_form => Reading::rightly_if(reader.get("not").is_none()),
+            _ if is_free_form => Reading::rightly_if(implied(reader, writer, true)),
             JsonType::Array if !reads.contains(kind) && reads.contains(JsonType::Object) => {
                 self.struct_from_array(reader, writer)
             }
@@ -165,13 +183,13 @@ impl<'a> Comparison<'a> {
             JsonType::Object => self.object(reader, writer),
             JsonType::Array => self.array(reader, writer),
             JsonType::Null => Reading::Rightly,
-            _ => scalar(reader, writer),
+            _ => scalar(reader, writer, self.facts.has(reader, |it| matches!(it, Fact::Stated))),
         };
         writes.iter().map(read_as).max().unwrap_or(Reading::Never)
     }
 
     fn object(&mut self, reader: &'a Value, writer: &'a Value) -> Reading {
-        let mut parts = vec![Reading::rightly_if(implied(reader, writer))];
+        let mut parts = vec![Reading::rightly_if(implied(reader, writer, false))];
         for name in required(reader).filter(|name| writer["properties"].get(name).is_none()) {
             let field = reader["properties"].get(name).unwrap_or(&ANY);
             parts.push(
@@ -220,7 +238,8 @@ impl<'a> Comparison<'a> {
             list(schema, "prefixItems").get(index).or(schema.get("items")).unwrap_or(&ANY)
         };
         // A tuple's decoder enforces its length.
-        let mut parts = vec![Reading::rightly_if(!tuple.is_empty() || implied(reader, writer))];
+        let mut parts =
+            vec![Reading::rightly_if(!tuple.is_empty() || implied(reader, writer, false))];
         for index in 0..tuple.len().max(theirs.len()).max(1) {
             let reading = self.read(element(reader, index), element(writer, index));
             parts.push(if tuple.is_empty() && least == 0 { reading.optional() } else { reading });
@@ -248,18 +267,22 @@ impl<'a> Comparison<'a> {
     }
 }
 
-fn scalar(reader: &Value, writer: &Value) -> Reading {
+/// `is_stated` says that the reader's format or constants come from an attribute, and not from its decoder.
+fn scalar(reader: &Value, writer: &Value, is_stated: bool) -> Reading {
     match (constants(reader), constants(writer)) {
+        (Some(ours), theirs) if is_stated => {
+            Reading::rightly_if(theirs.is_some_and(|it| it.iter().all(|it| ours.contains(it))))
+        }
         (Some(ours), Some(theirs)) if !ours.iter().any(|value| theirs.contains(value)) => {
             Reading::Never
         }
         (Some(_), _) => Reading::Rightly,
-        (None, _) => Reading::rightly_if(implied(reader, writer)),
+        (None, _) => Reading::rightly_if(implied(reader, writer, is_stated)),
     }
 }
 
 /// Whether each constraint of `reader` is enforced by its decoder or follows from `writer`.
-fn implied(reader: &Value, writer: &Value) -> bool {
+fn implied(reader: &Value, writer: &Value, is_stated: bool) -> bool {
     let natural = |schema: &Value| schema["format"].as_str().and_then(range);
     let (ours, theirs) = (natural(reader), natural(writer));
     // An `f32` takes any number, and makes a large one infinite.
@@ -283,7 +306,9 @@ fn implied(reader: &Value, writer: &Value) -> bool {
             within(keyword, value, Ordering::Greater)
         }
         // Attributes put these on a plain `String`. Other formats come from types that parse them.
-        "format" if value == "email" || value == "uri" => writer.get(keyword) == Some(value),
+        "format" if value == "email" || value == "uri" || is_stated && ours.is_none() => {
+            value == "double" || writer.get(keyword) == Some(value)
+        }
         "format" if is_f32 => writer["format"] != "double" && writer["format"].is_string(),
         "pattern" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" | "uniqueItems"
         | "contains" | "propertyNames" | "dependentRequired" | "not" | "if" | "allOf" => {

@@ -4,6 +4,9 @@
 //! else takes one walk down a [`Shape`]: to repair it, to say what is wrong, or to hide its secrets.
 
 mod conceal;
+mod exact;
+mod formats;
+mod locate;
 mod patterns;
 mod repair;
 mod review;
@@ -11,13 +14,15 @@ mod rule;
 mod shape;
 mod wording;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
 
 pub(super) use conceal::Concealment;
-use jsonschema::Validator;
 use jsonschema::json::JsonText;
+use jsonschema::{JsonTypeSet, Validator};
 use review::Review;
+use serde_json::Value;
 use shape::Shapes;
 
 use super::SchemaError;
@@ -28,12 +33,20 @@ use crate::Issue;
 /// How many times a value is unwrapped: an object in a string may itself hold a number in a string.
 const REPAIR_ROUNDS: usize = 4;
 
-/// [`Checker::new`] or [`Checker::outside`].
-pub(super) type Compile = fn(Bundle, &serde_json::Value) -> Result<Checker, Vec<SchemaError>>;
+/// Who wrote a schema.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    /// schemars, for the parameters of a function.
+    Parameters,
+    /// schemars, for its result.
+    Result,
+    /// Someone else, who cannot be asked to rewrite a pattern.
+    Outside,
+}
 
 /// A schema that is ready to be enforced.
 pub(super) struct Checker {
-    pub bundle: Bundle,
+    bundle: Bundle,
     validator: Validator<JsonText>,
     /// Whether it has [patterns] that the linear engine does not take.
     backtracks: bool,
@@ -48,17 +61,23 @@ impl fmt::Debug for Checker {
 }
 
 impl Checker {
-    /// `json` is `bundle` as one document.
-    pub fn new(bundle: Bundle, json: &serde_json::Value) -> Result<Self, Vec<SchemaError>> {
-        let validator = rule::compile(json).map_err(|error| rule::diagnose(&bundle, &error))?;
-        Ok(Self { bundle, validator, backtracks: false, shapes: OnceLock::new() })
-    }
-
-    /// For a schema that someone else wrote, who cannot be asked to rewrite a pattern.
-    pub fn outside(bundle: Bundle, json: &serde_json::Value) -> Result<Self, Vec<SchemaError>> {
-        let (validator, backtracks) = match rule::compile(json) {
-            Ok(linear) => (linear, false),
-            Err(_) => (patterns::compile(json)?, true),
+    /// `json` is `bundle` as one document, unless it has changed since that was made.
+    pub fn new(
+        mut bundle: Bundle,
+        json: Option<&Value>,
+        source: Source,
+    ) -> Result<Self, Vec<SchemaError>> {
+        let has_changed = match source {
+            Source::Outside => exact::disown(&mut bundle),
+            derived => exact::annotate(&mut bundle, matches!(derived, Source::Parameters)),
+        };
+        let json = json
+            .filter(|_| !has_changed)
+            .map_or_else(|| Cow::Owned(bundle.to_json()), Cow::Borrowed);
+        let (validator, backtracks) = match (rule::compile(&json), source) {
+            (Ok(linear), _) => (linear, false),
+            (Err(_), Source::Outside) => (patterns::compile(&json)?, true),
+            (Err(error), _) => return Err(rule::diagnose(&bundle, &error)),
         };
         Ok(Self { bundle, validator, backtracks, shapes: OnceLock::new() })
     }
@@ -84,6 +103,17 @@ impl Checker {
         }
         let issues = Review::explain(self.shapes(), document);
         Err(if issues.is_empty() { wording::unexplained() } else { issues })
+    }
+
+    /// Whether a value has the right shape all through, whatever bounds it breaks.
+    pub fn has_shape(&self, document: &Document<'_>) -> bool {
+        Review::has_shape(self.shapes(), document)
+    }
+
+    pub fn takes_anything_somewhere(&self) -> bool {
+        let mut found = false;
+        self.bundle.visit(|schema, _| found |= self.bundle.types(schema) == JsonTypeSet::all());
+        found
     }
 
     /// Checks arguments, and gives their new text if they had to be rewritten.

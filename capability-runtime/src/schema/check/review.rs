@@ -12,16 +12,17 @@ use super::repair;
 use super::shape::{Misfit, Shape, Shapes, Union};
 use super::wording::{self, Subject};
 use crate::Issue;
+use crate::schema::MOST_ISSUES;
+use crate::schema::decimal::Fault;
 use crate::schema::text::{Document, Edits, elements, is_plain, members};
 use crate::text::clip;
 
-const MOST_ISSUES: usize = 10;
 const MOST_LISTED_REPAIRS: usize = 20;
 const LONGEST_PATH: usize = 200;
 /// Parts of an outside schema can overlap at every level, which would double the walk at each.
 const VISITS_PER_BYTE: usize = 32;
 
-enum Segment<'d> {
+pub(super) enum Segment<'d> {
     Key(Cow<'d, str>),
     Index(usize),
 }
@@ -34,6 +35,7 @@ pub(super) struct Review<'d> {
     /// Whether integers are respelt and held to their bounds exactly.
     is_exact: bool,
     may_repair: bool,
+    skips_bounds: bool,
     visits_left: usize,
     path: Vec<Segment<'d>>,
     /// The length of the path at which a secret starts. Nothing inside is quoted, not even a key.
@@ -51,6 +53,7 @@ impl<'d> Review<'d> {
             is_valid: false,
             is_exact: false,
             may_repair: false,
+            skips_bounds: false,
             visits_left: (document.text.len() + 64).saturating_mul(VISITS_PER_BYTE),
             path: Vec::new(),
             secret_from: None,
@@ -65,6 +68,12 @@ impl<'d> Review<'d> {
         let mut review = Self::new(shapes, document);
         review.visit(&shapes.root, document.root());
         review.issues
+    }
+
+    pub fn has_shape(shapes: &'d Shapes, document: &'d Document<'d>) -> bool {
+        let mut review = Self { skips_bounds: true, ..Self::new(shapes, document) };
+        review.visit(&shapes.root, document.root());
+        review.issues.is_empty()
     }
 
     /// The document with its integers respelt, and repaired if there is a list of `repairs` to add to.
@@ -137,6 +146,23 @@ impl<'d> Review<'d> {
                 _ => {}
             }
         }
+        match shape
+            .amount
+            .as_ref()
+            .filter(|_| !self.is_valid && !self.skips_bounds)
+            .and_then(|(it, terms)| Some((it.fault(node)?, terms)))
+        {
+            Some((Fault::MustBeText, _))
+                if self.is_exact && shape.types.contains(JsonType::String) =>
+            {
+                return self.edits.replace(node, format!("\"{}\"", self.document.source(node)));
+            }
+            Some((fault, terms)) => {
+                return self
+                    .refuse(|it| wording::bad_amount(&it.subject(shape, node), &fault, terms));
+            }
+            None => {}
+        }
         if !self.is_valid || wide.is_some() {
             self.apply_rules(shape, node, wide);
         }
@@ -152,6 +178,9 @@ impl<'d> Review<'d> {
 
     fn apply_rules(&mut self, shape: &'d Shape, node: JsonTextNode<'d>, wide: Option<&str>) {
         for (keyword, rule) in &shape.rules {
+            if self.skips_bounds && !matches!(*keyword, "const" | "enum") {
+                continue;
+            }
             let order = wide.and_then(|integer| repair::order_wide(integer, &rule.schema[keyword]));
             let holds = match (*keyword, order) {
                 ("minimum", Some(order)) => order != Ordering::Less,
@@ -295,21 +324,21 @@ impl<'d> Review<'d> {
     }
 
     fn pointer(&self) -> String {
-        let mut pointer = String::new();
-        for segment in self.path.iter().take(self.secret_from.unwrap_or(usize::MAX)) {
-            pointer.push('/');
-            match segment {
-                Segment::Index(index) => pointer.push_str(&index.to_string()),
-                Segment::Key(key) if key.contains(['~', '/']) => {
-                    pointer.push_str(&clip(key, 64).replace('~', "~0").replace('/', "~1"));
-                }
-                Segment::Key(key) => pointer.push_str(&clip(key, 64)),
+        pointer(&self.path[..self.secret_from.unwrap_or(usize::MAX).min(self.path.len())])
+    }
+}
+
+pub(super) fn pointer(path: &[Segment<'_>]) -> String {
+    let mut pointer = String::new();
+    for segment in path {
+        pointer.push('/');
+        match segment {
+            Segment::Index(index) => pointer.push_str(&index.to_string()),
+            Segment::Key(key) if key.contains(['~', '/']) => {
+                pointer.push_str(&clip(key, 64).replace('~', "~0").replace('/', "~1"));
             }
-        }
-        if pointer.len() > LONGEST_PATH {
-            clip(&pointer, LONGEST_PATH).into_owned()
-        } else {
-            pointer
+            Segment::Key(key) => pointer.push_str(&clip(key, 64)),
         }
     }
+    if pointer.len() > LONGEST_PATH { clip(&pointer, LONGEST_PATH).into_owned() } else { pointer }
 }

@@ -1,14 +1,15 @@
 //! Schemas compiled by jsonschema, all with the same options.
 
-use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 
 use jsonschema::json::{Json, JsonText, JsonTextNode};
 use jsonschema::{Draft, PatternOptions, Retrieve, ValidationError, ValidationOptions, Validator};
 use serde_json::{Value, json};
 
+use super::{exact, formats};
 use crate::schema::SchemaError;
 use crate::schema::build::Bundle;
+use crate::schema::text::Document;
 use crate::text::clip;
 
 pub(super) type Options = ValidationOptions<'static, Arc<dyn Retrieve>, JsonText>;
@@ -18,12 +19,22 @@ pub(super) fn compile(schema: &Value) -> Result<Validator<JsonText>, ValidationE
 }
 
 pub(super) fn options() -> Options {
-    jsonschema::options_for::<JsonText>()
+    let options = jsonschema::options_for::<JsonText>()
         .with_draft(Draft::Draft202012)
         .offline()
         .should_validate_formats(true)
-        .with_format("ip", |address| address.parse::<IpAddr>().is_ok())
-        .with_pattern_options(PatternOptions::regex())
+        .with_pattern_options(PatternOptions::regex());
+    exact::register(formats::register(options))
+}
+
+impl Bundle {
+    /// Whether `value` satisfies the schema, or the schema does not compile, which is reported elsewhere.
+    pub(in crate::schema) fn accepts(mut self, value: &Value) -> bool {
+        exact::annotate(&mut self, false);
+        let text = value.to_string();
+        let both = compile(&self.to_json()).ok().zip(Document::new(&text).ok());
+        both.is_none_or(|(validator, document)| validator.is_valid(document.root()))
+    }
 }
 
 /// Says why `bundle` did not compile.

@@ -6,8 +6,10 @@ use jsonschema::json::{JsonTextNode, Node};
 use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::{Map, Value, json};
 
+use super::exact;
 use super::rule::Rule;
 use crate::schema::build::{Bundle, Holders, constants, is_marked, list, properties, required};
+use crate::schema::decimal::Amount;
 use crate::schema::text::members;
 
 /// The keywords that are asked of jsonschema one group at a time, each under its first keyword.
@@ -26,6 +28,7 @@ const RULES: &[&[&str]] = &[
     &["minItems"],
     &["maxItems"],
     &["uniqueItems"],
+    &[exact::DISTINCT],
     &["minProperties"],
     &["maxProperties"],
     &["propertyNames"],
@@ -50,6 +53,8 @@ pub(super) struct Shape {
     pub holds_secret: bool,
     /// The only values allowed, if they are all strings.
     pub names: Option<Vec<String>>,
+    /// What it must satisfy if it is a decimal, and the terms that say so.
+    pub amount: Option<(Amount, Value)>,
     pub properties: BTreeMap<String, Shape>,
     pub required: Vec<String>,
     patterns: Vec<(Rule, Shape)>,
@@ -90,7 +95,7 @@ impl Shapes {
         Self {
             root: shape(&bundle.root),
             definitions: bundle.definitions.values().map(shape).collect(),
-            bundle: Bundle { root: Value::Null, definitions: bundle.definitions.clone() },
+            bundle: bundle.with_root(Value::Null),
         }
     }
 
@@ -175,6 +180,7 @@ impl Shape {
             holds_secret: holders.holds(schema),
             names: constants(schema)
                 .and_then(|all| all.iter().map(|it| Some(it.as_str()?.to_owned())).collect()),
+            amount: schema.get(exact::AMOUNT).map(|terms| (Amount::new(terms), terms.clone())),
             properties: properties(schema).map(|(name, it)| (name.clone(), shape(it))).collect(),
             required,
             patterns: named("patternProperties")

@@ -6,9 +6,11 @@ use jsonschema::JsonType;
 use jsonschema::json::{JsonTextNode, Node};
 use serde_json::Value;
 
+use super::exact;
 use super::shape::{Shape, Shapes, Union};
 use crate::Issue;
 use crate::schema::ParseError;
+use crate::schema::decimal::Fault;
 use crate::text::clip;
 
 const LONGEST_MESSAGE: usize = 400;
@@ -18,6 +20,8 @@ const MOST_LISTED: usize = 20;
 pub(super) const NULL_REMOVED: &str = "null is not allowed here, so the property was left out";
 pub(super) const TOO_TANGLED: &str = "too many parts of the schema apply here; nest less deeply";
 pub(super) const MORE_REPAIRS: &str = "further repairs are not listed";
+pub(super) const SECRET_BREAKS_RULE: &str =
+    "the value breaks a rule, whose message would show a secret";
 pub(super) const SEVERAL_VARIANTS: &str =
     "the value matches several forms, and must match exactly one";
 
@@ -117,6 +121,8 @@ pub(super) fn broken_rule(subject: &Subject<'_>, keyword: &str, limit: &Value) -
         "minProperties" => format!("{subject} has fewer properties than the minimum, {limit}"),
         "maxProperties" => format!("{subject} has more properties than the maximum, {limit}"),
         "uniqueItems" => format!("{subject} repeats an item; send each once"),
+        exact::DISTINCT => format!("{subject} has one value in two spellings; send each once"),
+        "propertyNames" => format!("{subject} has a key that does not satisfy {limit}"),
         "pattern" => format!("{subject} does not match the pattern `{text}`"),
         "format" => format!("{subject} is not a valid {text}{}", example(text)),
         "const" => format!("{subject} is not {limit}"),
@@ -126,6 +132,15 @@ pub(super) fn broken_rule(subject: &Subject<'_>, keyword: &str, limit: &Value) -
         }
         "not" if limit.get("const").is_some() => format!("{subject} is not allowed"),
         _ => format!("{subject} does not satisfy the schema's `{keyword}`: {limit}"),
+    }
+}
+
+pub(super) fn bad_amount(subject: &Subject<'_>, fault: &Fault, terms: &Value) -> String {
+    match fault {
+        Fault::Bound(keyword) => broken_rule(subject, keyword, &terms[keyword]),
+        Fault::NotANumber => format!("{subject} is not a decimal number, such as \"12.50\""),
+        Fault::TooManyDigits => format!("{subject} would be rounded; send at most 28 digits"),
+        Fault::MustBeText => format!("{subject} would be rounded; send at most 15 digits"),
     }
 }
 
@@ -182,18 +197,23 @@ fn listed(mut items: impl Iterator<Item = String>, separator: &str) -> String {
     shown.join(separator)
 }
 
-/// The name that `key` is most likely another spelling of.
-fn closest<'a>(key: &str, mut names: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
+/// Whether two names differ only as serde's `rename_all` makes them.
+pub(super) fn same_letters(left: &str, right: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = u8> {
         name.bytes()
             .filter(|byte| !matches!(byte, b'_' | b'-' | b' '))
             .map(|byte| byte.to_ascii_lowercase())
     }
+    letters(left).eq(letters(right))
+}
+
+/// The name that `key` is most likely another spelling of.
+fn closest<'a>(key: &str, mut names: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
     if key.len() > LONGEST_QUOTE {
         return None;
     }
     let scored = names.clone().map(|name| (strsim::jaro_winkler(key, name), name));
-    names.find(|name| letters(name).eq(letters(key))).or_else(|| {
+    names.find(|name| same_letters(name, key)).or_else(|| {
         let best = scored.max_by(|(left, _), (right, _)| left.total_cmp(right));
         best.filter(|(score, _)| *score > 0.85).map(|(_, name)| name)
     })

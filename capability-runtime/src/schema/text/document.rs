@@ -49,3 +49,11 @@ pub(in crate::schema) fn elements(
 ) -> impl Iterator<Item = JsonTextNode<'_>> {
     node.as_array().map(|array| array.elements()).into_iter().flatten()
 }
+
+/// A number as it was written, or `None` for any other value.
+pub(in crate::schema) fn number_text(node: JsonTextNode<'_>) -> Option<&str> {
+    match node.is_number().then(|| node.lazy_value())? {
+        LazyInstance::Deferred { bytes, .. } => str::from_utf8(bytes).ok(),
+        _ => None,
+    }
+}

@@ -7,7 +7,7 @@ mod number;
 mod parse;
 
 pub use canonical::canonical;
-pub(super) use document::{Document, elements, members};
+pub(super) use document::{Document, elements, members, number_text};
 pub(super) use edits::Edits;
 pub(super) use number::{Decimal, is_plain};
 pub(super) use parse::{DEEPEST, within_depth};

@@ -1,5 +1,6 @@
 //! JSON numbers, exactly: digits and a power of ten, never a float.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 /// The digits in the widest Rust integer. A number with more zeros keeps its exponent, so that
@@ -7,6 +8,7 @@ use std::fmt;
 const INTEGER_DIGITS: i64 = 39;
 
 /// `digits` × 10^`exponent`, with no zero at either end of `digits`.
+#[derive(PartialEq, Eq)]
 pub(in crate::schema) struct Decimal {
     negative: bool,
     digits: String,
@@ -30,8 +32,53 @@ impl Decimal {
         Some(Self { negative: literal.starts_with('-'), digits: digits.to_owned(), exponent })
     }
 
+    /// Reads any text that is a number, with or without leading zeros.
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_digits = |it: &str| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_digit());
+        let mantissa = text.strip_prefix('-').unwrap_or(text).split(['e', 'E']).next()?;
+        mantissa.splitn(2, '.').all(is_digits).then(|| Self::new(text))?
+    }
+
     pub fn is_whole(&self) -> bool {
         self.exponent >= 0
+    }
+
+    /// Its size as an integer, and how many of that integer's digits stand after the point.
+    pub fn scaled(&self) -> Option<(u128, u64)> {
+        let zeros = 10_u128.checked_pow(self.exponent.max(0).try_into().ok()?)?;
+        Some((
+            self.digits.parse::<u128>().ok()?.checked_mul(zeros)?,
+            self.exponent.min(0).unsigned_abs(),
+        ))
+    }
+
+    pub fn is_multiple_of(&self, step: &Self) -> bool {
+        let Ok(divisor @ 1..) = step.digits.parse::<u64>().map(u128::from) else { return false };
+        // Neither's digits end in a zero. Past 64, more zeros add no factor that a `u64` could need.
+        let Ok(zeros) = usize::try_from(self.exponent - step.exponent) else {
+            return self.digits == "0";
+        };
+        let digits = self.digits.bytes().chain(std::iter::repeat_n(b'0', zeros.min(64)));
+        digits.fold(0, |rest, digit| (rest * 10 + u128::from(digit - b'0')) % divisor) == 0
+    }
+}
+
+impl Ord for Decimal {
+    fn cmp(&self, other: &Self) -> Ordering {
+        fn size(it: &Decimal) -> (bool, i64, &str) {
+            (it.digits != "0", it.digits.len() as i64 + it.exponent, &it.digits)
+        }
+        match (self.negative, other.negative) {
+            (false, false) => size(self).cmp(&size(other)),
+            (true, true) => size(other).cmp(&size(self)),
+            (ours, theirs) => theirs.cmp(&ours),
+        }
+    }
+}
+
+impl PartialOrd for Decimal {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

@@ -1,0 +1,210 @@
+//! Writes each declared bound as the keywords that fit its value, and refuses one that fits nothing.
+
+use jsonschema::{JsonType, JsonTypeSet};
+use serde_json::{Map, Value, json};
+
+use super::Holders;
+use super::bundle::Bundle;
+use super::merge::conjoin;
+use super::subschemas::{Step, alternatives, children_mut, is_annotation, list, set, take, walk};
+use crate::schema::SchemaError;
+use crate::schema::decimal::is_decimal;
+use crate::schema::facts::{Fact, Facts, Limit, Note};
+use crate::schema::secret::MARK;
+
+/// The keywords that mean something for one type of value only.
+const KEYWORDS: [(JsonType, &[&str]); 4] = [
+    (JsonType::String, &["minLength", "maxLength", "pattern"]),
+    (
+        JsonType::Integer,
+        &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"],
+    ),
+    (JsonType::Array, &["minItems", "maxItems", "uniqueItems"]),
+    (JsonType::Object, &["minProperties", "maxProperties"]),
+];
+/// The formats that attributes can put on any field.
+const STATED_FORMATS: [&str; 5] = ["email", "uri", "ip", "ipv4", "ipv6"];
+
+/// Names each keyword that is written where no value could be held to it.
+pub(super) fn misplaced(bundle: &Bundle) -> Vec<SchemaError> {
+    let mut errors = Vec::new();
+    bundle.visit(|schema, path| {
+        let types = bundle.types(schema);
+        let mut is_amount = false;
+        walk(schema, &mut String::new(), &mut |it, inner| {
+            is_amount |= inner.is_empty() && is_decimal(it)
+        });
+        let fits = |kind| types.contains(kind) || kind == JsonType::Integer && is_amount;
+        let unfit = KEYWORDS.iter().filter(|(kind, _)| !fits(*kind)).flat_map(|(_, all)| *all);
+        let format = schema["format"].as_str().filter(|it| STATED_FORMATS.contains(it));
+        let idle = unfit.copied().find(|keyword| schema.get(keyword).is_some());
+        if let Some(idle) = idle.or(format.filter(|_| !fits(JsonType::String))) {
+            errors.push(SchemaError::new(path, has_no_effect(&format!("`{idle}`"))));
+        }
+    });
+    errors
+}
+
+fn has_no_effect(bound: &str) -> String {
+    format!(
+        "{bound} cannot apply to a value of this type; write `inner(…)` for the items of a list, \
+         move it to the field that it is about, or check it in a `validate` function"
+    )
+}
+
+/// Applies the noted bounds. One that fits nothing is left to its library as a rule, or else refused.
+pub(super) fn apply(bundle: &mut Bundle, facts: &mut Facts) -> Vec<SchemaError> {
+    let source = bundle.with_root(Value::Null);
+    let mut errors = Vec::new();
+    bundle.change(|schema| {
+        for Note { site, fact } in facts.on(schema).cloned().collect::<Vec<_>>() {
+            let Fact::Bound(limit, depth, library) = fact else { continue };
+            match library {
+                _ if restrict(&source, schema, &limit, depth, facts) => {}
+                Some(reach) => facts.add(schema, site, Fact::Rule(limit.name(), reach)),
+                None => {
+                    let bound = format!("`{}` on `{site}`", limit.name());
+                    errors.push(SchemaError::new("", has_no_effect(&bound)));
+                }
+            }
+        }
+    });
+    bundle.change(bound_bytes);
+    errors.dedup();
+    errors
+}
+
+/// Adds `limit` to `schema`, or to what is `depth` lists or maps inside it. False if nothing there can take it.
+fn restrict(
+    source: &Bundle,
+    schema: &mut Value,
+    limit: &Limit,
+    depth: usize,
+    facts: &mut Facts,
+) -> bool {
+    if depth > 0 || alternatives(schema).next().is_some() {
+        let mut fits = false;
+        for (step, child) in children_mut(schema) {
+            fits |= match step {
+                Step::Branch => restrict(source, child, limit, depth, facts),
+                Step::Element if depth > 0 => restrict(source, child, limit, depth - 1, facts),
+                _ => false,
+            };
+        }
+        return fits;
+    }
+    let keywords = keywords(source, schema, limit);
+    let fits = !keywords.is_empty();
+    if fits && matches!(limit, Limit::Format(_)) {
+        facts.add(schema, "", Fact::Stated);
+    }
+    conjoin(schema, keywords.into());
+    fits
+}
+
+fn keywords(source: &Bundle, schema: &Value, limit: &Limit) -> Map<String, Value> {
+    let (types, named) = (source.types(schema), source.target(schema).unwrap_or(schema));
+    let is_map = named.get("required").is_none() && alternatives(named).next().is_none();
+    let lengths = |end: &str, length: &Value| {
+        let units = [
+            (JsonType::String, "Length"),
+            (JsonType::Array, "Items"),
+            (JsonType::Object, "Properties"),
+        ];
+        let fitting = units
+            .into_iter()
+            .filter(|(kind, _)| types.contains(*kind) && (*kind != JsonType::Object || is_map));
+        fitting.map(|(_, unit)| ([end, unit].concat(), length.clone())).collect()
+    };
+    let one = |keyword: &str, value: Value, fits: bool| {
+        Map::from_iter(fits.then(|| (keyword.to_owned(), value)))
+    };
+    let is_string = types.contains(JsonType::String);
+    let is_number = types.contains(JsonType::Integer) || is_decimal(schema);
+    match limit {
+        Limit::MinLength(length) => lengths("min", length),
+        Limit::MaxLength(length) => lengths("max", length),
+        Limit::Minimum(least) => one("minimum", least.clone(), is_number),
+        Limit::Maximum(most) => one("maximum", most.clone(), is_number),
+        Limit::Pattern(pattern) => one("pattern", pattern.as_str().into(), is_string),
+        Limit::Contains(text) => one("pattern", regex_syntax::escape(text).into(), is_string),
+        Limit::Format(format) => one("format", (*format).into(), is_string),
+    }
+}
+
+/// `Bytes` takes a list or a string. A bound on one form must not be passed by sending the other.
+fn bound_bytes(schema: &mut Value) {
+    let types = list(schema, "type");
+    let has = |kind: &str| types.iter().any(|it| it == kind);
+    if !(has("array") && has("string") && schema["items"]["format"] == "uint8") {
+        return;
+    }
+    let without = |kind: &str| types.iter().filter(|it| *it != kind).cloned().collect::<Value>();
+    let is_any_byte = schema["items"]["minimum"] == 0 && schema["items"]["maximum"] == u8::MAX;
+    if !is_any_byte {
+        set(schema, "type", without("string"));
+    } else if schema.get("pattern").or(schema.get("format")).is_some() {
+        set(schema, "type", without("array"));
+    }
+    if schema.get("maxLength").is_some() {
+        // A string's length counts characters, and only in ASCII is each one byte.
+        conjoin(schema, json!({ "pattern": r"^[\x00-\x7f]*$" }));
+    }
+}
+
+/// Lets a scalar with `serialize_with` be any scalar, since only that function knows which it writes.
+pub(super) fn widen_rewritten(bundle: &mut Bundle, facts: &Facts) {
+    let source = bundle.with_root(Value::Null);
+    let holders = Holders::of(bundle);
+    let composite = JsonTypeSet::from(JsonType::Object).insert(JsonType::Array);
+    bundle.change(|schema| {
+        if !facts.has(schema, |it| matches!(it, Fact::Rewritten))
+            || !source.types(schema).intersect(composite).is_empty()
+        {
+            return;
+        }
+        let mut is_bounded = false;
+        walk(schema, &mut String::new(), &mut |it, _| {
+            is_bounded |= facts.has(it, |fact| matches!(fact, Fact::Bound(..) | Fact::Stated));
+        });
+        let is_nullable = source.types(schema).contains(JsonType::Null);
+        let scalars = |names: &[&'static str]| -> Value {
+            names.iter().copied().chain(is_nullable.then_some("null")).collect()
+        };
+        if is_decimal(schema) {
+            set(schema, "type", scalars(&["string", "number"]));
+        } else if !is_bounded {
+            if holders.holds(schema) {
+                set(schema, MARK, true);
+            }
+            schema
+                .as_object_mut()
+                .into_iter()
+                .for_each(|it| it.retain(|key, _| is_annotation(key)));
+            set(schema, "type", scalars(&["string", "number", "boolean"]));
+        }
+    });
+}
+
+/// Names each default that breaks its field's bounds, since leaving the field out would run with it.
+pub(super) fn broken_defaults(bundle: &Bundle) -> Vec<SchemaError> {
+    let mut errors = Vec::new();
+    bundle.visit(|schema, path| {
+        let Some(default) = schema.get("default").filter(|it| !it.is_null()) else { return };
+        let mut own = bundle.with_root(schema.clone());
+        if own.clone().accepts(default) {
+            return;
+        }
+        // A default is written by `Serialize`, which need not give the shape that `Deserialize` takes.
+        own.change(|it| {
+            let bounds = KEYWORDS.iter().flat_map(|(_, all)| *all).chain(&["format"]);
+            bounds.for_each(|keyword| drop(take(it, keyword)));
+        });
+        if own.accepts(default) {
+            let problem = "the default breaks the field's own bounds, and would run if the field were \
+                           left out; give it one that fits, or make the field an `Option`";
+            errors.push(SchemaError::new(path, problem));
+        }
+    });
+    errors
+}
