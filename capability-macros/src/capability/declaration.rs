@@ -171,7 +171,8 @@ pub fn responder(function: &Function) -> TokenStream {
     let shape = quote_spanned!(first.unwrap_or_else(Span::call_site)=> __Shape);
     let output = function.output();
     let rules = libraries::rules(&quote!(<__Shape as __private::Returns<#output>>::Output));
-    quote_spanned!(last.unwrap_or_else(Span::call_site)=> #path::<#shape>(&#rules))
+    let new = quote_spanned!(last.unwrap_or_else(Span::call_site)=> #path::<#shape>());
+    quote!(#new.with(&#rules))
 }
 
 /// Binds each parameter with `method` of its role. A `match` costs the build less than `?`.

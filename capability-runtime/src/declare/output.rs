@@ -43,7 +43,7 @@ pub struct Shape<const WRAPPERS: u8>;
 /// Takes the wrappers off an `R`.
 pub trait Returns<R> {
     /// The handle's `Output`.
-    type Output;
+    type Output: Any;
     /// What it can fail with.
     type Error;
 
@@ -51,7 +51,7 @@ pub trait Returns<R> {
     fn open(returned: R) -> Result<(Self::Output, Vec<Content>), Self::Error>;
 }
 
-impl<T> Returns<T> for Shape<0> {
+impl<T: Any> Returns<T> for Shape<0> {
     type Output = T;
     type Error = Infallible;
 
@@ -60,7 +60,7 @@ impl<T> Returns<T> for Shape<0> {
     }
 }
 
-impl<T, E> Returns<Result<T, E>> for Shape<1> {
+impl<T: Any, E> Returns<Result<T, E>> for Shape<1> {
     type Output = T;
     type Error = E;
 
@@ -73,7 +73,7 @@ impl<T, E> Returns<Result<T, E>> for Shape<1> {
     }
 }
 
-impl<T> Returns<Rich<T>> for Shape<2> {
+impl<T: Any> Returns<Rich<T>> for Shape<2> {
     type Output = T;
     type Error = Infallible;
 
@@ -82,7 +82,7 @@ impl<T> Returns<Rich<T>> for Shape<2> {
     }
 }
 
-impl<T, E> Returns<Result<Rich<T>, E>> for Shape<3> {
+impl<T: Any, E> Returns<Result<Rich<T>, E>> for Shape<3> {
     type Output = T;
     type Error = E;
 
@@ -99,12 +99,21 @@ pub struct Responder<R> {
 }
 
 impl<R> Responder<R> {
-    pub const fn new<S>(rules: &'static Rules<S::Output>) -> Self
+    pub const fn new<S>() -> Self
     where
-        S: Returns<R, Output: OutputType + 'static, Error: ErrorType>,
+        S: Returns<R, Output: OutputType, Error: ErrorType>,
     {
         let schema = SchemaGenerator::subschema_for::<S::Output>;
-        Self { schema: (schema, rules.reach()), respond: respond::<S, R>, rules }
+        Self {
+            schema: (schema, Reach::Nothing),
+            respond: respond::<S, R>,
+            rules: &Rules::<()>::NONE,
+        }
+    }
+
+    /// Holds the output to its type's `rules` too.
+    pub const fn with<T: Any>(self, rules: &'static Rules<T>) -> Self {
+        Self { schema: (self.schema.0, rules.reach()), rules, ..self }
     }
 
     pub fn respond(&self, returned: R) -> Result<Output> {
@@ -114,7 +123,7 @@ impl<R> Responder<R> {
 
 fn respond<S, R>(returned: R, rules: &dyn AnyRules) -> Result<Output>
 where
-    S: Returns<R, Output: OutputType + 'static, Error: ErrorType>,
+    S: Returns<R, Output: OutputType, Error: ErrorType>,
 {
     match S::open(returned) {
         Ok((value, content)) => finish(finite::to_string(&value), &value, rules, content),

@@ -36,6 +36,17 @@ fn gate(error: &CallError) -> Option<Gate> {
 }
 
 #[tokio::test]
+async fn an_invoice_for_nothing_is_refused_by_its_schema() {
+    let invoice = json!({"customer_id": PAYER, "amount_cents": 0, "due_on": "2030-01-31"});
+    let refusal =
+        harness().await.call(&controller(), Surface::Mcp, "create_invoice", invoice).await;
+    let Err(CallError::Failed(failure)) = refusal else { panic!("{refusal:?}") };
+    assert_eq!(failure.code, Code::InputInvalid);
+    let issues: Vec<_> = failure.issues.iter().map(|it| (&*it.path, &*it.message)).collect();
+    assert_eq!(issues, [("/amount_cents", "0 is less than the minimum, 1")]);
+}
+
+#[tokio::test]
 async fn an_analyst_cannot_tell_a_write_from_a_tool_that_does_not_exist() {
     let app = harness().await;
     assert_eq!(

@@ -2,6 +2,8 @@
 #![expect(dead_code, reason = "the types are only decoded")]
 
 use capability_runtime::prelude::*;
+// Under schemars' own derive, only a trial of the decoder finds them.
+use schemars::JsonSchema;
 
 #[derive(Deserialize, JsonSchema)]
 struct Limit {

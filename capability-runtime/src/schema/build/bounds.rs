@@ -29,20 +29,27 @@ const STATED_FORMATS: [&str; 5] = ["email", "uri", "ip", "ipv4", "ipv6"];
 pub(super) fn misplaced(bundle: &Bundle) -> Vec<SchemaError> {
     let mut errors = Vec::new();
     bundle.visit(|schema, path| {
-        let types = bundle.types(schema);
-        let mut is_amount = false;
-        walk(schema, &mut String::new(), &mut |it, inner| {
-            is_amount |= inner.is_empty() && is_decimal(it)
+        let fits = |kind| {
+            bundle.types(schema).contains(kind)
+                || kind == JsonType::Integer && may_be_decimal(schema)
+        };
+        let idle = KEYWORDS.iter().find_map(|(kind, keywords)| {
+            keywords
+                .iter()
+                .copied()
+                .find(|keyword| schema.get(keyword).is_some())
+                .filter(|_| !fits(*kind))
         });
-        let fits = |kind| types.contains(kind) || kind == JsonType::Integer && is_amount;
-        let unfit = KEYWORDS.iter().filter(|(kind, _)| !fits(*kind)).flat_map(|(_, all)| *all);
         let format = schema["format"].as_str().filter(|it| STATED_FORMATS.contains(it));
-        let idle = unfit.copied().find(|keyword| schema.get(keyword).is_some());
         if let Some(idle) = idle.or(format.filter(|_| !fits(JsonType::String))) {
             errors.push(SchemaError::new(path, has_no_effect(&format!("`{idle}`"))));
         }
     });
     errors
+}
+
+fn may_be_decimal(schema: &Value) -> bool {
+    is_decimal(schema) || alternatives(schema).chain(list(schema, "allOf")).any(may_be_decimal)
 }
 
 fn has_no_effect(bound: &str) -> String {

@@ -134,10 +134,11 @@ impl<'a> Trial<'a> {
         };
         let is_missed = |name: &str| {
             let missing = format!("missing field `{name}`");
-            let given = with(bundle, schema, name, sample(bundle, &schema["properties"][name], 1));
+            let given =
+                || with(bundle, schema, name, sample(bundle, &schema["properties"][name], 1));
             error.contains(&missing)
                 && is_unique(name)
-                && !attempt(given).is_err_and(|it| it.contains(&missing))
+                && !attempt(given()).is_err_and(|it| it.contains(&missing))
         };
         if let Some((name, _)) = optional().find(|(name, _)| is_missed(name)) {
             let problem = "the schema lets this field be left out, and serde does not, as when an `Option` has \
