@@ -11,6 +11,7 @@ pages! {
     models: "docs/models.md",
     operating: "docs/operating.md",
     schemas: "docs/schemas.md",
+    bounds: "docs/bounds.md",
     mcp: "docs/mcp.md",
     tokens: "docs/tokens.md",
     http: "docs/http.md",
