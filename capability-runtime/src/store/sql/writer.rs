@@ -28,11 +28,11 @@ pub(super) struct Writer {
     database: Arc<dyn Database>,
     key: Option<ChainKey>,
     connection: Option<Connection>,
-    /// How long a statement may go unanswered. A lost connection and a slow database look alike, so this starts
-    /// short, for the first, and doubles with each try that runs out of it, for the second.
+    /// How long a statement may go unanswered while the server is not working on it. A lost connection and a slow
+    /// network look alike, so this starts short, for the first, and doubles with each try that runs out of it.
     patience: Duration,
-    /// The last block of a commit whose result is unknown, and the answers that hold if it went through.
-    in_doubt: Option<(Link, Vec<Answer>)>,
+    /// A commit whose result is unknown: its last block, if it has records, and the answers that go with it.
+    in_doubt: Option<(Option<Link>, Vec<Answer>)>,
 }
 
 impl Writer {
@@ -146,31 +146,48 @@ impl Writer {
             None => self.database.connect_writer().await?,
         };
         connection.set_patience(self.patience);
-        if let Some((link, _)) = &self.in_doubt {
-            let committed = chain::was_committed(&mut connection, *link).await?;
+        if let Some((last, answers)) = &self.in_doubt {
+            let committed = match last {
+                Some(link) => chain::was_committed(&mut connection, *link).await?,
+                // With no record, nothing shows whether it committed. It can only have voided or delivered, which
+                // is harmless to do twice, but the second time would be told that another call had got there
+                // first. So those writes are made sure of, and the first answers stand.
+                None => {
+                    let written = writes.iter().zip(answers).filter(|(_, it)| it.is_written());
+                    apply(&mut connection, written.map(|(write, _)| write)).await?;
+                    connection.commit().await?;
+                    true
+                }
+            };
             self.connection = Some(connection);
             return Ok(self.in_doubt.take().filter(|_| committed).map(|(_, answers)| answers));
         }
 
         queue.definitions.save(&mut connection).await?;
-        connection.begin().await?;
-        let mut tables =
-            load::for_writes(&mut connection, &writes.iter().flatten().collect::<Vec<_>>()).await?;
-        let mut changes = Changes::default();
-        let mut rules = Rules { tables: &mut tables, changes: &mut changes };
-        let mut answers: Vec<_> = writes
-            .iter()
-            .map(|write| write.as_ref().map_or(Answer::Written, |it| rules.apply(it)))
-            .collect();
-        save::save(&mut connection, tables, &changes).await?;
-        let mut made = Packed::default();
-        changes.records.iter().for_each(|record| made.push(record));
+        let (answers, made) = apply(&mut connection, writes.iter()).await?;
         let last = chain::append(&mut connection, key, queued.iter().chain(made.iter())).await?;
 
-        // A batch with no record can only void or deliver, which is harmless to try twice.
-        self.in_doubt = last.map(|link| (link, std::mem::take(&mut answers)));
+        self.in_doubt = Some((last, answers));
         connection.commit().await?;
         self.connection = Some(connection);
-        Ok(Some(self.in_doubt.take().map_or(answers, |(_, answers)| answers)))
+        Ok(self.in_doubt.take().map(|(_, answers)| answers))
     }
+}
+
+/// Begins a transaction and makes the writes in it. Gives an answer for each job, and the records to append.
+async fn apply<'a>(
+    connection: &mut Connection,
+    writes: impl Iterator<Item = &'a Option<Write>> + Clone,
+) -> Result<(Vec<Answer>, Packed), StoreError> {
+    connection.begin().await?;
+    let mut tables =
+        load::for_writes(connection, &writes.clone().flatten().collect::<Vec<_>>()).await?;
+    let mut changes = Changes::default();
+    let mut rules = Rules { tables: &mut tables, changes: &mut changes };
+    let answers =
+        writes.map(|write| write.as_ref().map_or(Answer::Written, |it| rules.apply(it))).collect();
+    save::save(connection, tables, &changes).await?;
+    let mut made = Packed::default();
+    changes.records.iter().for_each(|record| made.push(record));
+    Ok((answers, made))
 }
