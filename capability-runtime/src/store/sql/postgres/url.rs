@@ -109,7 +109,14 @@ fn secure(
         let pair = pairs.iter().rfind(|(name, _)| names.contains(&&**name));
         pair.map(|(_, value)| value.into()).or_else(|| std::env::var_os(variable))
     };
-    let has_mode = stated(&MODE, "PGSSLMODE").is_some();
+    let mode = stated(&MODE, "PGSSLMODE");
+    let has_mode = mode.is_some();
+    // sqlx takes a variable that it cannot read for `prefer`, which checks nothing.
+    if mode.is_some_and(|mode| mode.to_string_lossy().parse::<PgSslMode>().is_err()) {
+        return Err(StoreError::Url(
+            "PGSSLMODE is none of `disable`, `allow`, `prefer`, `require`, `verify-ca` and `verify-full`",
+        ));
+    }
     let authority = stated(&AUTHORITY, "PGSSLROOTCERT");
     if authority.as_ref().is_some_and(|authority| authority == "system") {
         if has_mode && !matches!(options.get_ssl_mode(), PgSslMode::VerifyFull) {
@@ -126,8 +133,10 @@ fn secure(
     let mode = match options.get_ssl_mode() {
         // The driver's default takes any certificate, or none, and a store carries secrets and approvals.
         _ if !is_local && !has_mode => PgSslMode::VerifyFull,
-        // As libpq does. sqlx would leave the authority unused.
-        PgSslMode::Require if authority.is_some() => PgSslMode::VerifyCa,
+        // Here libpq trusts only the given authority, and checks no name. sqlx cannot be kept from trusting the
+        // system's too, so without the name, anyone's certificate for any host would pass.
+        PgSslMode::VerifyCa => PgSslMode::VerifyFull,
+        PgSslMode::Require if authority.is_some() => PgSslMode::VerifyFull,
         stated => stated,
     };
     Ok(options.ssl_mode(mode))
@@ -155,7 +164,8 @@ mod tests {
             ("postgres://localhost/shop?host=db.example", "VerifyFull"),
             ("postgres://db.example/shop?sslmode=disable", "Disable"),
             ("postgres://db.example/shop?sslmode=require", "Require"),
-            ("postgres://db.example/shop?sslmode=require&sslrootcert=ca.pem", "VerifyCa"),
+            ("postgres://db.example/shop?sslmode=require&sslrootcert=ca.pem", "VerifyFull"),
+            ("postgres://db.example/shop?sslmode=verify-ca", "VerifyFull"),
             ("postgres://localhost/shop", "Prefer"),
             ("postgres://127.0.0.1/shop", "Prefer"),
             ("postgres://[::1]/shop", "Prefer"),
