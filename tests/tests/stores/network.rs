@@ -11,6 +11,7 @@ use capability_tests::places::postgres_server;
 use futures_util::future::join_all;
 use futures_util::{StreamExt as _, stream};
 use sqlx::postgres::PgPoolOptions;
+use tokio::time::sleep;
 
 use crate::application::{Application, events};
 use crate::relay::{At, Fault, Relay};
@@ -69,6 +70,31 @@ async fn a_postgres_commit_whose_answer_is_lost_is_written_exactly_once() {
         let fault = Fault { at: At::Commit, arrives, is_silent: false };
         survives(Store::open(&relay.url).await.unwrap(), &relay, &site, Some(fault)).await;
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres"]
+async fn a_stored_result_is_handed_over_once_though_postgres_is_lost_as_it_is_erased() {
+    let cases = [(true, true), (true, false), (false, true), (false, false)];
+    let cases = cases.map(async |(arrives, is_silent)| {
+        let site = Site::postgres().await;
+        let relay = Relay::to(&site.by_way_of(&postgres_server())).await;
+        let application = Application::at(&relay.url).await;
+        let ada = || Actor::user("ada");
+        let send = || application.send(Invocation::new(ada(), "send", r#"{"text":"a"}"#));
+        let id = send().await.unwrap_err().waiting().unwrap().approval_id.clone();
+        application.store().operator().approve(&id, "ada").await.unwrap();
+        application.runtime.approvals().resume(&id, ada()).await.unwrap();
+        application.store().flush().await.unwrap();
+
+        let fault = Fault { at: At::Commit, arrives, is_silent };
+        relay.network().fault = Some(fault);
+        let reply = send().await;
+        assert!(reply.as_ref().is_ok_and(|it| it.replayed), "{fault:?}: {reply:?}");
+        assert!(relay.network().fault.is_none(), "{fault:?} was never met");
+        assert!(send().await.unwrap_err().waiting().is_some(), "{fault:?}: a repeat asks afresh");
+    });
+    join_all(cases).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -135,26 +161,53 @@ async fn while_nothing_reaches_postgres_effects_are_refused_and_afterwards_nothi
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Postgres"]
-async fn a_postgres_that_is_only_slow_is_waited_for() {
+async fn a_write_that_postgres_is_still_working_on_is_not_started_again() {
     let site = Site::postgres().await;
     let application = Application::at(&site.url).await;
+    // A sequence also counts the tries that are rolled back.
     site.execute(
-        "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
-             AS 'BEGIN PERFORM pg_sleep(2.5); RETURN NEW; END';
-         CREATE TRIGGER dawdle BEFORE INSERT ON capability_audit_blocks EXECUTE FUNCTION dawdle()",
+        "CREATE SEQUENCE tries;
+         CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
+             AS $$BEGIN PERFORM nextval('tries'), pg_sleep(2.5); RETURN NEW; END$$;
+         CREATE TRIGGER dawdle BEFORE INSERT ON capability_open_calls EXECUTE FUNCTION dawdle()",
     )
     .await;
+    application.call("count").await.unwrap();
+    assert_eq!(site.bytes("SELECT int8send(last_value) FROM tries").await, 1_i64.to_be_bytes());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres"]
+async fn a_write_that_is_slow_to_reach_postgres_is_given_longer_the_next_time() {
+    let site = Site::postgres().await;
+    let relay = Relay::to(&site.url).await;
+    let application = Application::at(&relay.url).await;
+    relay.network().delay = Some(("INSERT INTO capability_audit_blocks", Duration::from_secs(3)));
     application.call("look").await.unwrap();
     let flush = async || application.store().flush().await.is_ok();
     assert!(flush().await || flush().await || flush().await);
+    assert_eq!(events(application.store()).await, [Succeeded]);
+}
 
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Postgres"]
+async fn a_slow_read_succeeds_while_the_application_wants_its_whole_postgres_pool() {
+    let site = Site::postgres().await;
+    let url = site.by_way_of(&postgres_server());
+    let pool = PgPoolOptions::new().max_connections(1).connect(&url).await.unwrap();
+    let audit = Store::postgres(pool.clone()).await.unwrap().audit();
     let mut holder = site.connect().await;
-    holder.execute("BEGIN; LOCK TABLE capability_audit_blocks").await;
+    holder.execute("BEGIN; LOCK TABLE capability_open_calls").await;
     let release = async {
-        tokio::time::sleep(Duration::from_secs(5)).await;
+        sleep(Duration::from_secs(5)).await;
         holder.execute("COMMIT").await;
     };
-    assert_eq!(tokio::join!(events(application.store()), release).0, [Succeeded]);
+    let handler = async {
+        sleep(Duration::from_secs(1)).await;
+        pool.acquire().await.unwrap()
+    };
+    let (read, (), _held) = tokio::join!(audit.unresolved(), release, handler);
+    assert_eq!(read.unwrap(), []);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -69,6 +69,22 @@ async fn the_applications_postgres_pool_can_be_behind_pgbouncer() {
 }
 
 #[tokio::test]
+#[ignore = "needs Postgres and PgBouncer"]
+async fn pgoptions_reach_postgres_and_behind_pgbouncer_the_error_says_where_to_put_them() {
+    let site = Site::postgres().await;
+    let options = format!("-c search_path={}", site.schema().unwrap());
+    let environment = [("PGOPTIONS", options.as_str())];
+    let error = site.open_in_process(&one_session(), &environment).unwrap_err();
+    assert!(
+        error.contains("unset PGOPTIONS") && error.contains("`?options[NAME]=VALUE`"),
+        "{error}"
+    );
+
+    site.open_in_process(&postgres_server(), &environment).unwrap();
+    Store::options().must_exist().open(&site.url).await.unwrap();
+}
+
+#[tokio::test]
 #[ignore = "needs Postgres"]
 async fn a_direct_postgres_connection_keeps_its_statements_prepared() {
     let site = Site::postgres().await;

@@ -1,6 +1,7 @@
 //! A network between a store and its Postgres, which can be made to fail.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::{TcpListener, TcpStream};
@@ -25,6 +26,8 @@ pub struct Fault {
 #[derive(Default)]
 pub struct Network {
     pub fault: Option<Fault>,
+    /// Each message to the server that holds this text is late by this long.
+    pub delay: Option<(&'static str, Duration)>,
     /// The number of messages to the server that were passed on, and that were lost in silence.
     pub passed: u32,
     pub swallowed: u32,
@@ -118,6 +121,12 @@ async fn carry(mut client: TcpStream, mut server: TcpStream, network: Arc<Mutex<
             read = client.read(&mut up) => match &up[..read.unwrap_or(0)] {
                 [] => closed = Some(End::Client),
                 message => {
+                    let delay = network.lock().unwrap().delay;
+                    if let Some((text, delay)) = delay
+                        && String::from_utf8_lossy(message).contains(text)
+                    {
+                        tokio::time::sleep(delay).await;
+                    }
                     let fate = network.lock().unwrap().fate(number, message);
                     if let Fate::Pass | Fate::HangUp { arrives: true } = fate {
                         _ = server.write_all(message).await;

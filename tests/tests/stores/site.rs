@@ -1,6 +1,7 @@
 //! A place for a store, with a way in behind the store's back.
 
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
 use capability_tests::places::{Place, postgres_server};
 use sqlx::{AssertSqlSafe, Connection as _, PgConnection, SqliteConnection};
@@ -38,6 +39,23 @@ impl Site {
     pub fn by_way_of(&self, server: &str) -> String {
         let Place::Postgres(schema) = &self.place else { panic!("the site is not on Postgres") };
         schema.url(server)
+    }
+
+    /// Opens the store at `url` in a process that has only this environment, and gives the error if that fails.
+    pub fn open_in_process(&self, url: &str, environment: &[(&str, &str)]) -> Result<(), String> {
+        let output = Command::new(env!("CARGO_BIN_EXE_crash-server"))
+            .arg(url)
+            .arg(self.folder.path().join("ledger"))
+            .env_clear()
+            .envs(environment.iter().copied())
+            .stdin(Stdio::null())
+            .output()
+            .unwrap();
+        if output.status.success() {
+            Ok(())
+        } else {
+            Err(String::from_utf8(output.stderr).unwrap())
+        }
     }
 
     /// Makes a Postgres role with no rights, and gives its name and `url` as it logs in.

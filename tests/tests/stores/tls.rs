@@ -1,6 +1,4 @@
-//! Which authorities a store trusts to vouch for Postgres. Each try is a process, for the sake of its environment.
-
-use std::process::{Command, Stdio};
+//! Which authorities a store trusts to vouch for Postgres.
 
 use capability_tests::places::postgres_server;
 
@@ -12,17 +10,11 @@ fn certificate(name: &str) -> String {
     format!("{folder}/{name}.pem")
 }
 
-/// Opens the site's store with `parameters` added to its URL, and gives the error if that fails.
 fn open(site: &Site, parameters: &str, environment: &[(&str, &str)]) -> Result<(), String> {
-    let output = Command::new(env!("CARGO_BIN_EXE_crash-server"))
-        .arg(format!("{}&{parameters}", site.by_way_of(&postgres_server())))
-        .arg(site.folder.path().join("ledger"))
-        .env_clear()
-        .envs(environment.iter().copied())
-        .stdin(Stdio::null())
-        .output()
-        .unwrap();
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8(output.stderr).unwrap()) }
+    site.open_in_process(
+        &format!("{}&{parameters}", site.by_way_of(&postgres_server())),
+        environment,
+    )
 }
 
 #[track_caller]
@@ -68,4 +60,35 @@ async fn a_private_authority_for_postgres_is_given_in_the_url_or_the_environment
 
     let other = format!("sslmode=require&sslrootcert={}", certificate("stranger"));
     assert_refused(open(&site, &other, &[]), "UnknownIssuer");
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_certificate_that_the_system_trusts_for_another_host_does_not_pass_for_postgres() {
+    let site = Site::postgres().await;
+    let (authority, stranger) = (certificate("authority"), certificate("stranger"));
+    let public = ("SSL_CERT_FILE", authority.as_str());
+    let other_name = "host=localhost&hostaddr=127.0.0.1";
+    for (parameters, environment) in [
+        (format!("sslmode=verify-ca&sslrootcert={stranger}"), &[public][..]),
+        (format!("sslmode=require&sslrootcert={stranger}"), &[public]),
+        ("sslmode=verify-ca".into(), &[public]),
+        (String::new(), &[public, ("PGSSLMODE", "require"), ("PGSSLROOTCERT", &stranger)]),
+    ] {
+        let opened = open(&site, &format!("{other_name}&{parameters}"), environment);
+        assert_refused(opened, "`?host=NAME&hostaddr=ADDRESS`");
+    }
+    for mode in ["require", "verify-ca"] {
+        open(&site, &format!("sslmode={mode}&sslrootcert={authority}"), &[]).unwrap();
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres"]
+async fn a_misspelt_pgsslmode_does_not_let_postgres_go_unchecked() {
+    let site = Site::postgres().await;
+    for mode in ["verify_full", ""] {
+        assert_refused(open(&site, "", &[("PGSSLMODE", mode)]), "PGSSLMODE");
+        open(&site, "sslmode=require", &[("PGSSLMODE", mode)]).unwrap();
+    }
 }

@@ -18,7 +18,7 @@ const CHUNK_BYTES: usize = 16 << 20;
 /// Room for the statements of every length up to [`CHUNK`] that a busy writer uses.
 pub(super) const STATEMENT_CACHE: usize = 512;
 
-/// How long a statement can go unanswered before its connection is taken for lost. A call that meets this on a
+/// How long a statement can go unanswered before its connection is suspected. A call that meets this on a
 /// read and again on its write is still served within five seconds.
 pub(super) const SILENCE: Duration = Duration::from_secs(2);
 
@@ -58,7 +58,8 @@ pub(in crate::store) trait Database: Send + Sync + 'static {
 
 pub(super) trait Driver: Send {
     fn dialect(&self) -> &'static Dialect;
-    /// Sets how long a statement may go unanswered before it fails as [`silent`]. Only a network loses answers.
+    /// Sets how long a statement may go unanswered before it fails as [`silent`], unless the server is still
+    /// working on it. Only a network loses answers.
     fn set_patience(&mut self, _: Duration) {}
     fn script(&mut self, sql: String) -> Pending<'_, ()>;
     fn begin(&mut self, sql: &str) -> Pending<'_, ()> {

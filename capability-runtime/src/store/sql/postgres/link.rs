@@ -7,27 +7,28 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use sqlx::PgConnection;
-use tokio::time::timeout;
+use tokio::time::sleep;
 
 use super::DIALECT;
+use super::mark::Mark;
 use super::session::{self, Session};
+use crate::StoreError;
 use crate::store::backend::Pending;
 use crate::store::sql::database::{self, Dialect, Driver, Row, Value, failed, silent};
 
-/// How long a statement may take where nothing would try it again.
+/// How long a statement may go unanswered where nothing would try it again.
 pub(super) const LONG_WAIT: Duration = Duration::from_secs(60);
 
 pub(super) struct Link<C> {
     pub(super) connection: C,
     session: Arc<Session>,
-    /// The advisory lock that each of its transactions holds.
-    mark: Option<u64>,
+    mark: Option<Mark>,
     patience: Duration,
     is_in_transaction: bool,
 }
 
 impl<C> Link<C> {
-    pub(super) fn new(connection: C, session: Arc<Session>, mark: Option<u64>) -> Self {
+    pub(super) fn new(connection: C, session: Arc<Session>, mark: Option<Mark>) -> Self {
         Self { connection, session, mark, patience: LONG_WAIT, is_in_transaction: false }
     }
 }
@@ -42,13 +43,15 @@ impl<C: DerefMut<Target = PgConnection> + Send + 'static> Driver for Link<C> {
     }
 
     fn script(&mut self, sql: String) -> Pending<'_, ()> {
-        let running = timeout(self.patience, session::script(&mut self.connection, sql));
-        Box::pin(async { running.await.map_err(|_| silent())?.map_err(failed) })
+        Box::pin(async {
+            let running = session::script(&mut self.connection, sql);
+            unless_lost(self.patience, self.mark.as_ref(), running).await?.map_err(failed)
+        })
     }
 
     fn begin(&mut self, sql: &str) -> Pending<'_, ()> {
         self.is_in_transaction = true;
-        self.script(self.session.beginning(sql, self.mark))
+        self.script(self.session.beginning(sql, self.mark.as_ref().map(|mark| mark.lock)))
     }
 
     fn commit(&mut self) -> Pending<'_, ()> {
@@ -60,13 +63,13 @@ impl<C: DerefMut<Target = PgConnection> + Send + 'static> Driver for Link<C> {
         Box::pin(async move {
             let is_pooled = self.session.is_pooled();
             // sqlx parses a statement in one round trip and runs it in the next. Only a transaction keeps both in
-            // one session.
-            let needs_transaction = is_pooled && !self.is_in_transaction;
+            // one session, and only a transaction holds the mark.
+            let needs_transaction = (is_pooled || self.mark.is_some()) && !self.is_in_transaction;
             if needs_transaction {
                 self.begin(DIALECT.begin_write).await?;
             }
             let running = database::run(&mut *self.connection, numbered(&sql), values, !is_pooled);
-            let rows = timeout(self.patience, running).await.map_err(|_| silent())??;
+            let rows = unless_lost(self.patience, self.mark.as_ref(), running).await??;
             if needs_transaction {
                 self.commit().await?;
             }
@@ -76,6 +79,28 @@ impl<C: DerefMut<Target = PgConnection> + Send + 'static> Driver for Link<C> {
 
     fn close(self: Box<Self>) -> BoxFuture<'static, ()> {
         Box::pin(async {})
+    }
+}
+
+/// Waits for an answer until `patience` runs out, and then for as long as the server is seen to be working on it.
+async fn unless_lost<T>(
+    patience: Duration,
+    mark: Option<&Mark>,
+    answer: impl Future<Output = T>,
+) -> Result<T, StoreError> {
+    let lost = async {
+        sleep(patience).await;
+        // Boxed, so that a statement's future does not carry the state of opening a connection.
+        while let Some(mark) = mark
+            && Box::pin(mark.is_at_work()).await
+        {
+            sleep(patience).await;
+        }
+    };
+    tokio::select! {
+        biased;
+        answer = answer => Ok(answer),
+        () = lost => Err(silent()),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Postgres: a database that any number of replicas can share, directly or through a pooler such as PgBouncer.
 
 mod link;
+mod mark;
 mod reader;
 mod session;
 mod url;
@@ -13,6 +14,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions as _, PgConnection, PgPool, Row as _};
 
 use self::link::Link;
+use self::mark::Mark;
 use self::reader::Reader;
 use self::session::Session;
 use super::database::{Connection, Database, Dialect, STATEMENT_CACHE, failed, unavailable};
@@ -42,8 +44,8 @@ pub(in crate::store) struct Postgres {
     url: Option<String>,
     pool: PgPool,
     session: Arc<Session>,
-    /// The advisory lock that each transaction of this store's writer holds, and by which it can be found.
-    writers_mark: u64,
+    /// All of the writer's connections have the same, so that each can end what the one before it left.
+    writers_mark: Mark,
 }
 
 impl Postgres {
@@ -74,47 +76,22 @@ impl Postgres {
     }
 
     fn new(url: Option<String>, pool: PgPool, session: Arc<Session>) -> Self {
-        // Postgres takes a signed number, and a UUID's last 62 bits are random.
-        let writers_mark = uuid::Uuid::new_v4().as_u64_pair().1 >> 1;
-        Self { url, pool, session, writers_mark }
+        Self { writers_mark: Mark::new(&pool, &session), url, pool, session }
     }
 
-    /// A connection outside the pool. With a `mark`, it takes over from those that had the mark before.
-    async fn open(&self, mark: Option<u64>) -> Result<Connection, StoreError> {
-        // Read each time, because an application can rotate its pool's credentials.
-        let options = session::startup(PgConnectOptions::clone(&self.pool.connect_options()));
-        let options = options.statement_cache_capacity(STATEMENT_CACHE).disable_statement_logging();
-        let opening = async {
-            let mut connection = options.connect().await?;
-            self.session.start(&mut connection, &options).await?;
-            if let Some(mark) = mark {
-                end_lost_transactions(&mut connection, mark).await?;
-            }
-            Ok(Box::new(connection))
-        };
-        let connection = connected(CONNECT_TIMEOUT, opening).await?;
-        Ok(Connection(Box::new(Link::new(connection, Arc::clone(&self.session), mark))))
+    fn link(&self, connection: Box<PgConnection>, mark: Mark) -> Connection {
+        Connection(Box::new(Link::new(connection, Arc::clone(&self.session), Some(mark))))
     }
 }
 
-/// When a connection is lost without a word, the server keeps its transaction open, with the locks that the
-/// writer needs in order to try again.
-///
-/// Only a transaction that waits for its client or for a lock is ended. One that is committing must be left to
-/// finish, or it would stop waiting for the standby that makes it durable.
-async fn end_lost_transactions(connection: &mut PgConnection, mark: u64) -> sqlx::Result<()> {
-    // The right to see and end a session is that of the role that logged in.
-    let sql = format!(
-        "SET LOCAL ROLE NONE;
-         SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
-         WHERE locktype = 'advisory' AND (classid::bigint << 32 | objid::bigint) = {mark}
-             AND wait_event_type IN ('Client', 'Lock')"
-    );
-    match session::script(connection, sql).await {
-        // A server can withhold these functions. The transaction then ends when it has been idle for too long.
-        Err(sqlx::Error::Database(_)) => Ok(()),
-        ended => ended,
-    }
+/// Opens a connection like the pool's, but outside it.
+async fn dial(pool: &PgPool, session: &Session) -> sqlx::Result<Box<PgConnection>> {
+    // Read each time, because an application can rotate its pool's credentials.
+    let options = session::startup(PgConnectOptions::clone(&pool.connect_options()));
+    let options = options.statement_cache_capacity(STATEMENT_CACHE).disable_statement_logging();
+    let mut connection = options.connect().await?;
+    session.start(&mut connection, &options).await?;
+    Ok(Box::new(connection))
 }
 
 async fn connected<C>(
@@ -122,19 +99,39 @@ async fn connected<C>(
     opening: impl Future<Output = sqlx::Result<C>>,
 ) -> Result<C, StoreError> {
     match tokio::time::timeout(within, opening).await {
-        Ok(Err(error)) if is_about_tls(&error) => Err(unavailable(format_args!(
-            "{error}; give the server's certificate authority as `?sslrootcert=FILE` or, on a network that you \
-             trust, write `?sslmode=disable`"
-        ))),
-        Ok(opened) => opened.map_err(failed),
+        Ok(opened) => opened.map_err(|error| match remedy(&error) {
+            Some(remedy) => unavailable(format_args!("{error}; {remedy}")),
+            None => failed(error),
+        }),
         Err(_) => Err(unavailable("no connection to Postgres could be had in time")),
     }
 }
 
-/// rustls reports a certificate that it refuses as invalid data.
-fn is_about_tls(error: &sqlx::Error) -> bool {
-    matches!(error, sqlx::Error::Tls(_))
-        || matches!(error, sqlx::Error::Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData)
+/// What to change when a connection cannot be opened. Neither rustls's reason nor PgBouncer's comes as more than text.
+fn remedy(error: &sqlx::Error) -> Option<&'static str> {
+    let text = error.to_string();
+    // rustls reports a certificate that it refuses as invalid data.
+    let is_about_tls = matches!(error, sqlx::Error::Tls(_))
+        || matches!(error, sqlx::Error::Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData);
+    if is_about_tls && text.contains("not valid for name") {
+        Some(
+            "the name is checked whenever the authority is, so connect by a name that the certificate has, if need \
+             be as `?host=NAME&hostaddr=ADDRESS`",
+        )
+    } else if is_about_tls {
+        Some(
+            "give the server's certificate authority as `?sslrootcert=FILE` or, on a network that you trust, write \
+             `?sslmode=disable`",
+        )
+    } else if text.contains("unsupported startup parameter") && text.contains("options") {
+        // sqlx reads PGOPTIONS into every set of options that it makes, and has no way to take it out.
+        Some(
+            "unset PGOPTIONS and write its settings in the store's URL, as `?options[NAME]=VALUE`, or add \
+             `options` to PgBouncer's `ignore_startup_parameters`",
+        )
+    } else {
+        None
+    }
 }
 
 impl Database for Postgres {
@@ -143,15 +140,23 @@ impl Database for Postgres {
     }
 
     fn connect(&self) -> Pending<'_, Connection> {
-        Box::pin(self.open(None))
+        Box::pin(async {
+            let connection = connected(CONNECT_TIMEOUT, dial(&self.pool, &self.session)).await?;
+            Ok(self.link(connection, Mark::new(&self.pool, &self.session)))
+        })
     }
 
     fn connect_writer(&self) -> Pending<'_, Connection> {
-        Box::pin(self.open(Some(self.writers_mark)))
+        let opening = async {
+            let mut connection = dial(&self.pool, &self.session).await?;
+            self.writers_mark.end_lost(&mut connection).await?;
+            Ok(self.link(connection, self.writers_mark.clone()))
+        };
+        Box::pin(connected(CONNECT_TIMEOUT, opening))
     }
 
     fn borrow(&self) -> Pending<'_, Connection> {
-        Box::pin(async { Ok(Connection(Box::new(Reader::new(&self.pool, &self.session).await?))) })
+        Box::pin(async { Ok(Connection(Box::new(Reader::new(&self.pool, &self.session)))) })
     }
 
     fn close(&self) -> BoxFuture<'_, ()> {

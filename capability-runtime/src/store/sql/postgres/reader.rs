@@ -1,23 +1,22 @@
 //! Reading on a connection from the pool, which the network may have dropped without a word.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use sqlx::pool::PoolConnection;
 use sqlx::{Connection as _, PgPool};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::link::{LONG_WAIT, Link};
 use super::session::Session;
-use super::{CONNECT_TIMEOUT, DIALECT, connected};
+use super::{CONNECT_TIMEOUT, DIALECT, connected, dial};
 use crate::StoreError;
 use crate::store::backend::Pending;
-use crate::store::sql::database::{Dialect, Driver, Row, SILENCE, Value, silent};
+use crate::store::sql::database::{Dialect, Driver, Row, SILENCE, Value};
 
 type Pooled = PoolConnection<sqlx::Postgres>;
 
-/// Runs each statement by itself, and once more on a new connection if its own turns out to be lost.
+/// Runs each statement by itself, and once more on a new connection if its own is broken or quiet.
 pub(super) struct Reader {
     pool: PgPool,
     session: Arc<Session>,
@@ -25,40 +24,62 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub(super) async fn new(pool: &PgPool, session: &Arc<Session>) -> Result<Self, StoreError> {
-        let has_idle = pool.num_idle() > 0;
-        let acquiring = connected(CONNECT_TIMEOUT, pool.acquire());
-        // An application's pool tests an idle connection first, and would wait out its own timeout for the answer.
-        let connection = match timeout(if has_idle { SILENCE } else { LONG_WAIT }, acquiring).await
-        {
-            Ok(acquired) => acquired?,
-            Err(_) => after_loss(pool).await?,
-        };
-        let loan = Some(Loan::new(connection, session));
-        Ok(Self { pool: pool.clone(), session: Arc::clone(session), loan })
+    pub(super) fn new(pool: &PgPool, session: &Arc<Session>) -> Self {
+        Self { pool: pool.clone(), session: Arc::clone(session), loan: None }
     }
 
     async fn read(&mut self, sql: String, values: Vec<Value>) -> Result<Vec<Row>, StoreError> {
-        if let Some(loan) = &mut self.loan {
-            match loan.run(SILENCE, sql.clone(), values.clone()).await {
-                Err(error) if error == silent() || loan.is_broken().await => {}
-                answer => return answer,
+        let mut loan = match self.loan.take() {
+            Some(loan) => loan,
+            None => Loan::new(self.acquire().await?, &self.session),
+        };
+        let again = || Box::pin(self.read_outside_pool(sql.clone(), values.clone()));
+        // A slow statement looks like a lost one, so the first try goes on beside the second.
+        let answer = tokio::select! {
+            biased;
+            answer = loan.run(sql.clone(), values.clone()) => {
+                if answer.is_ok() || !loan.is_broken().await {
+                    self.loan = Some(loan);
+                    return answer;
+                }
+                again().await
+            }
+            answer = async { sleep(SILENCE).await; again().await } => answer,
+        };
+        close_idle(&self.pool);
+        answer
+    }
+
+    async fn acquire(&self) -> Result<Pooled, StoreError> {
+        // An application's pool tests an idle connection first, and would wait out its own timeout for the answer.
+        let patience = if self.pool.num_idle() > 0 { SILENCE } else { LONG_WAIT };
+        match timeout(patience, connected(CONNECT_TIMEOUT, self.pool.acquire())).await {
+            Ok(acquired) => acquired,
+            Err(_) => {
+                close_idle(&self.pool);
+                connected(CONNECT_TIMEOUT - SILENCE, self.pool.acquire()).await
             }
         }
-        // The old connection goes first, since the pool may have room for no other.
-        self.loan = None;
-        let loan = Loan::new(after_loss(&self.pool).await?, &self.session);
-        self.loan.insert(loan).run(LONG_WAIT, sql, values).await
+    }
+
+    /// The pool may have no room for a second try, or only connections that are lost too.
+    async fn read_outside_pool(
+        &self,
+        sql: String,
+        values: Vec<Value>,
+    ) -> Result<Vec<Row>, StoreError> {
+        let connection =
+            connected(CONNECT_TIMEOUT - SILENCE, dial(&self.pool, &self.session)).await?;
+        Link::new(connection, Arc::clone(&self.session), None).run(sql, values).await
     }
 }
 
 /// What drops one connection, such as a firewall that restarts, drops those beside it too. So the idle ones are
 /// closed, rather than found out one at a time.
-async fn after_loss(pool: &PgPool) -> Result<Pooled, StoreError> {
+fn close_idle(pool: &PgPool) {
     for _ in 0..pool.num_idle() {
         drop(pool.try_acquire().map(PoolConnection::detach));
     }
-    connected(CONNECT_TIMEOUT - SILENCE, pool.acquire()).await
 }
 
 impl Driver for Reader {
@@ -90,13 +111,7 @@ impl Loan {
         Self { link: Link::new(connection, Arc::clone(session), None), is_busy: false }
     }
 
-    async fn run(
-        &mut self,
-        patience: Duration,
-        sql: String,
-        values: Vec<Value>,
-    ) -> Result<Vec<Row>, StoreError> {
-        self.link.set_patience(patience);
+    async fn run(&mut self, sql: String, values: Vec<Value>) -> Result<Vec<Row>, StoreError> {
         self.is_busy = true;
         let rows = self.link.run(sql, values).await?;
         self.is_busy = false;
