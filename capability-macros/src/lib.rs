@@ -9,6 +9,7 @@ mod problems;
 mod registry;
 mod schema;
 mod view;
+mod words;
 
 use proc_macro::TokenStream;
 

@@ -64,6 +64,9 @@ pub fn library_rules(ty: &impl ToTokens) -> Option<TokenStream> {
 
 /// An expression for all the `Rules` of `ty`.
 pub fn rules(ty: &impl ToTokens) -> TokenStream {
+    if crate::words::is_plain(ty) {
+        return quote!(__private::Rules::<#ty>::NONE);
+    }
     let libraries = library_rules(ty).map(|rules| quote!(.or(#rules)));
     quote!(<__private::Probe<#ty>>::FIELDS #libraries)
 }

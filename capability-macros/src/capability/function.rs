@@ -8,6 +8,7 @@ use syn::{Attribute, FnArg, Pat, PatType, ReturnType, Safety, Signature, Type, V
 
 use crate::attribute::{Docs, is_doc};
 use crate::problems::Problems;
+use crate::words;
 
 /// As many as the runtime has tuples for.
 const MOST_PARAMETERS: usize = 16;
@@ -81,7 +82,8 @@ impl Function {
     /// Returns whether the signature shows it to be inside an `impl`.
     fn check_is_free(&self, problems: &mut Problems) -> bool {
         let receiver = self.signature.receiver().map(ToTokens::to_token_stream);
-        let Some(sign) = receiver.or_else(|| find_word(self.signature.to_token_stream(), "Self"))
+        let Some(sign) = receiver
+            .or_else(|| words::named(&self.signature, "Self").map(ToTokens::into_token_stream))
         else {
             return false;
         };
@@ -104,7 +106,7 @@ impl Function {
             );
         }
         if let ReturnType::Type(_, ty) = output {
-            if find_word(ty.to_token_stream(), "impl").is_some() {
+            if words::named(ty, "impl").is_some() {
                 problems.at(ty, "a capability cannot return `impl Trait`; name the output's type, and write `async fn` for a future");
             } else if matches!(ungroup(ty), Type::Never(_)) {
                 problems
@@ -130,7 +132,7 @@ impl Parameter {
         }
 
         let tokens = input.ty.to_token_stream();
-        if find_word(tokens.clone(), "impl").is_some() {
+        if words::named(&tokens, "impl").is_some() {
             problems.at(&input.ty, "a capability cannot be generic, as it has one schema; write a concrete type in place of `impl Trait`");
         } else if borrows(tokens) {
             problems.at(&input.ty, "a capability owns its parameters; write `String` for `&str`, `Vec<T>` for `&[T]`, or `State<T>` for shared state");
@@ -154,14 +156,6 @@ fn drop_underscores(parameters: &mut [Parameter]) {
             *name = bare.to_owned();
         }
     }
-}
-
-fn find_word(tokens: TokenStream, word: &str) -> Option<TokenStream> {
-    tokens.into_iter().find_map(|token| match token {
-        TokenTree::Ident(ident) if ident == word => Some(ident.into_token_stream()),
-        TokenTree::Group(group) => find_word(group.stream(), word),
-        _ => None,
-    })
 }
 
 /// Whether a type visibly borrows for less than `'static`. A `dyn Fn(&T)` or `fn(&T)` inside it does not count.

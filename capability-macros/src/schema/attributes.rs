@@ -106,23 +106,15 @@ impl Attributes {
         Self { serde, schemars, validate, garde }
     }
 
+    pub fn is_transparent(&self) -> bool {
+        self.serde.has(&["transparent"]) || self.schemars.has(&["transparent"])
+    }
+
     /// Whether schemars takes the schema from another type or a function.
     pub fn is_described_by_another(&self) -> bool {
         self.schemars.has(&["with", "schema_with", "from", "try_from", "into"])
             || self.serde.has(&["with", "from", "try_from", "into"])
     }
-}
-
-/// Whether any word of `ty` is wanted.
-pub fn mentions(ty: &Type, is_wanted: &dyn Fn(&Ident) -> bool) -> bool {
-    fn within(tokens: TokenStream, is_wanted: &dyn Fn(&Ident) -> bool) -> bool {
-        tokens.into_iter().any(|token| match token {
-            TokenTree::Ident(word) => is_wanted(&word),
-            TokenTree::Group(group) => within(group.stream(), is_wanted),
-            _ => false,
-        })
-    }
-    within(ty.to_token_stream(), is_wanted)
 }
 
 /// Whether `ty` is written as an `Option`.

@@ -5,34 +5,8 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt as _;
 use syn::{Data, DeriveInput, Field, Fields, parse_quote};
 
-use super::attributes::{Attributes, mentions};
-use crate::libraries;
-
-/// A type that is written with only these words has no rules in it.
-const PLAIN: [&str; 22] = [
-    "Option",
-    "Vec",
-    "String",
-    "str",
-    "static",
-    "bool",
-    "char",
-    "f32",
-    "f64",
-    "i8",
-    "i16",
-    "i32",
-    "i64",
-    "i128",
-    "isize",
-    "u8",
-    "u16",
-    "u32",
-    "u64",
-    "u128",
-    "usize",
-    "PhantomData",
-];
+use super::attributes::{Attributes, Items};
+use crate::{libraries, words};
 
 pub enum Visit {
     HoldsNothing,
@@ -45,7 +19,7 @@ pub enum Visit {
 
 pub fn visit(field: &Field, holder: &Attributes) -> Visit {
     let Attributes { serde, validate, garde, .. } = Attributes::of(&field.attrs);
-    if serde.has(&["skip"]) || !mentions(&field.ty, &|word| PLAIN.iter().all(|it| word != it)) {
+    if serde.has(&["skip"]) || words::is_plain(&field.ty) {
         Visit::HoldsNothing
     } else if validate.has(&["skip"]) || garde.has(&["skip"]) {
         Visit::Skipped
@@ -73,9 +47,7 @@ pub fn implement(item: &DeriveInput) -> TokenStream {
             // A flattened field and a newtype's have no place of their own in JSON.
             let is_placed = !Attributes::of(&field.attrs).serde.has(&["flatten"]);
             let step = match &field.ident {
-                Some(name) if is_placed && !attributes.serde.has(&["transparent"]) => {
-                    name.unraw().to_string()
-                }
+                Some(name) if is_placed && !attributes.is_transparent() => name.unraw().to_string(),
                 None if fields.len() > 1 => index.to_string(),
                 _ => String::new(),
             };
@@ -88,7 +60,7 @@ pub fn implement(item: &DeriveInput) -> TokenStream {
     };
     let arms: Vec<_> = match &item.data {
         // A packed struct's fields cannot be borrowed.
-        _ if super::attributes::Items::of(&item.attrs, "repr").has(&["packed"]) => Vec::new(),
+        _ if Items::of(&item.attrs, "repr").has(&["packed"]) => Vec::new(),
         Data::Struct(data) => arm(quote!(Self), &data.fields).into_iter().collect(),
         Data::Enum(data) => (data.variants.iter())
             .filter_map(|syn::Variant { ident, fields, .. }| arm(quote!(Self::#ident), fields))

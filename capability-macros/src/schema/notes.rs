@@ -5,10 +5,10 @@ use quote::quote;
 use syn::ext::IdentExt as _;
 use syn::{Attribute, Data, DeriveInput, Field, Fields, Ident, parse_quote};
 
-use super::attributes::{Attributes, Items, is_option, mentions};
+use super::attributes::{Attributes, Item, Items, is_option};
 use super::bounds::{Declared, is_misread};
 use super::fields::{self, Visit};
-use crate::libraries;
+use crate::{libraries, words};
 
 const DECODERS: [&str; 4] = ["deserialize_with", "with", "try_from", "remote"];
 
@@ -57,16 +57,12 @@ pub fn add(item: &mut DeriveInput) {
         notes.on_type(quote!(Stated));
     }
     // A note would make schemars name a type that it otherwise writes in place.
-    let is_transparent =
-        attributes.serde.has(&["transparent"]) || attributes.schemars.has(&["with", "transparent"]);
-    let is_bare = || match &item.data {
-        Data::Struct(data) => data
-            .fields
-            .iter()
-            .all(|field| field.attrs.iter().all(|it| !it.path().is_ident("schemars"))),
-        _ => true,
+    let has_notes = |field: &Field| field.attrs.iter().any(|it| it.path().is_ident("schemars"));
+    let is_in_place = match &item.data {
+        Data::Struct(data) if attributes.is_transparent() => !data.fields.iter().any(has_notes),
+        _ => attributes.schemars.has(&["with"]),
     };
-    if !(is_transparent && notes.on_type.is_empty() && is_bare()) {
+    if !(is_in_place && notes.on_type.is_empty()) {
         let reach = notes.own_reach.clone();
         notes.on_type(quote!(Derived(#reach)));
     }
@@ -157,7 +153,8 @@ impl Notes {
     /// The field's bounds as facts. Its rules are noted on the type, whose `Validate` runs them.
     fn bounds(&mut self, site: &str, own: &Attributes, may_be_unread: bool) -> Vec<TokenStream> {
         let stated = Declared::read(&own.schemars).bounds;
-        if may_be_unread && !stated.is_empty() {
+        let is_extended = own.serde.has(&["flatten"]) && own.schemars.has(&["extend", "transform"]);
+        if may_be_unread && !stated.is_empty() || is_extended {
             self.on_type.push(note(site, &quote!(Expects)));
         }
         let mut facts: Vec<_> = (stated.into_iter())
@@ -193,10 +190,9 @@ fn drop_misread(field: &mut Field) -> Vec<String> {
 }
 
 fn holds_secret(field: &Field, own: &Attributes) -> bool {
-    let is_marked = |it: &super::attributes::Item| {
-        it.name == "extend" && it.value.to_string().contains("\"x-secret\"")
-    };
-    mentions(&field.ty, &|word| word == "Secret") || own.schemars.0.iter().any(is_marked)
+    let is_marked =
+        |it: &Item| it.name == "extend" && it.value.to_string().contains("\"x-secret\"");
+    words::named(&field.ty, "Secret").is_some() || own.schemars.0.iter().any(is_marked)
 }
 
 /// What else a field's attributes say.
@@ -222,14 +218,15 @@ fn facts_of(
     when(own.schemars.has(&["extend", "transform", "schema_with"]), quote!(Stated));
     let is_described = own.is_described_by_another();
     when(own.serde.has(&["serialize_with"]) && !is_described, quote!(Rewritten));
-    let is_secret = mentions(ty, &|word| word == "Secret");
+    let is_secret = words::named(ty, "Secret").is_some();
     when(is_described, quote!(Described(#is_secret, <__private::Probe<#ty>>::SCHEMA)));
 
     // Where a field's type is generic, it is the whole type that can be gone through or not.
-    let is_generic = mentions(ty, &|word| parameters.contains(word));
+    let is_generic = words::find(ty, &|word| parameters.contains(word)).is_some();
     let rules = libraries::rules(ty);
     match fields::visit(field, holder) {
         Visit::HoldsNothing => {}
+        _ if holder.is_transparent() => {}
         Visit::Skipped | Visit::Validated => when(true, quote!(Field(__private::Reach::Library))),
         Visit::Unvalidated => when(!is_generic, quote!(Field(#rules.reach()))),
     }

@@ -6,7 +6,7 @@ use super::trail::Trail;
 use super::{Failure, Issue, Success};
 use crate::catalogue::Entry;
 use crate::handler::{Input, Output};
-use crate::schema::{self, ParseError, Parsed, Undecodable};
+use crate::schema::{self, Broken, ParseError, Parsed, Undecodable};
 use crate::{Code, Error, Stage, Surface, contain, log};
 
 /// What a developer does when serde and a type's schema disagree.
@@ -65,18 +65,26 @@ pub(crate) fn check_arguments<'a>(
 
 /// Decodes arguments that fit the schema, and holds them to their types' `validator` and `garde` rules.
 fn decode(entry: &Entry, arguments: &str, trail: &Trail) -> Result<Input, Failure> {
-    let (schema, explain) = (entry.contract.input(), |panic| trail.explain(panic));
-    let input = match contain::now(|| Ok(entry.handler.decode(arguments))).map_err(explain)? {
-        Ok(input) => input,
-        Err(error) => return Err(undecodable(schema.undecodable(&error), entry, trail)),
-    };
-    if schema.has_rules() {
-        let broken = contain::now(|| Ok(entry.handler.broken_rules(&input))).map_err(explain)?;
-        if !broken.is_empty() {
-            return Err(invalid(schema.with_broken_rules(arguments, Vec::new(), &broken), trail));
+    let schema = entry.contract.input();
+    match decode_with_rules(entry, arguments).map_err(|panic| trail.explain(panic))? {
+        Ok((input, broken)) if broken.is_empty() => Ok(input),
+        Ok((_, broken)) => {
+            Err(invalid(schema.with_broken_rules(arguments, Vec::new(), &broken), trail))
         }
+        Err(error) => Err(undecodable(schema.undecodable(&error), entry, trail)),
     }
-    Ok(input)
+}
+
+fn decode_with_rules(
+    entry: &Entry,
+    arguments: &str,
+) -> crate::Result<serde_json::Result<(Input, Vec<Broken>)>> {
+    contain::now(|| {
+        Ok(entry.handler.decode(arguments).map(|input| {
+            let broken = entry.handler.broken_rules(&input);
+            (input, broken)
+        }))
+    })
 }
 
 /// A type's own `Deserialize` can refuse more than its schema does. Only the developer can mend a wrong schema.
@@ -99,8 +107,10 @@ fn with_rules_messages(entry: &Entry, sent: &str, issues: Vec<Issue>) -> Vec<Iss
     if !(schema.has_rules() && schema.has_shape(sent)) {
         return issues;
     }
-    let broken = contain::now(|| Ok(entry.handler.broken_rules(&entry.handler.decode(sent)?)));
-    schema.with_broken_rules(sent, issues, &broken.unwrap_or_default())
+    match decode_with_rules(entry, sent) {
+        Ok(Ok((_, broken))) => schema.with_broken_rules(sent, issues, &broken),
+        _ => issues,
+    }
 }
 
 /// A result that breaks its contract is withheld. What is wrong with it could quote it, so only the log is told.

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::vec;
 
-use super::input::{self, Packing};
+use super::input::Packing;
 use super::parameter::mismatch;
 use crate::handler::Input;
 use crate::{Call, Result};
@@ -41,7 +41,10 @@ pub struct Lent<'a> {
 
 impl<'a> Lent<'a> {
     pub(super) fn new(input: &'a Input, packing: Option<&Packing>, call: &'a Call) -> Result<Self> {
-        let values = input::lend(input, packing).ok_or_else(mismatch)?;
+        let values = match packing {
+            None => vec![&**input],
+            Some(packing) => (packing.lend)(input).ok_or_else(mismatch)?,
+        };
         Ok(Self { call, values: values.into_iter() })
     }
 

@@ -1,5 +1,6 @@
 //! One annotated function, as constant data.
 
+use std::any::Any;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -188,14 +189,23 @@ impl Handler for Function {
     }
 
     fn broken_rules(&self, input: &Input) -> Vec<Broken> {
-        let values = input::lend(input, self.declaration.packing.as_ref()).unwrap_or_default();
         let mut all = Vec::new();
-        for (supplied, value) in self.declaration.plain().zip(values) {
+        let mut check = |supplied: &Supplied, value: &(dyn Any + Send + Sync)| {
             for mut broken in rules::broken(supplied.rules, value) {
                 if self.layout == Layout::Named {
                     broken.path.insert(0, supplied.parameter.name.to_owned());
                 }
                 all.push(broken);
+            }
+        };
+        let plain = || self.declaration.plain();
+        match &self.declaration.packing {
+            None => plain().for_each(|lone| check(lone, &**input)),
+            // Lending allocates, and most of such parameters are numbers and strings.
+            Some(_) if plain().all(|it| it.parameter.reach == Reach::Nothing) => {}
+            Some(packing) => {
+                let values = (packing.lend)(input).unwrap_or_default();
+                plain().zip(values).for_each(|(supplied, value)| check(supplied, value));
             }
         }
         all

@@ -42,15 +42,7 @@ pub trait Plain {
 pub struct Packing {
     pack: fn(Vec<Input>) -> Option<Input>,
     pub(super) unpack: fn(Input) -> Option<Vec<Input>>,
-    lend: fn(&Input) -> Option<Vec<&(dyn Any + Send + Sync)>>,
-}
-
-/// Borrows each value of an input.
-pub(super) fn lend<'a>(
-    input: &'a Input,
-    packing: Option<&Packing>,
-) -> Option<Vec<&'a (dyn Any + Send + Sync)>> {
-    packing.map_or_else(|| Some(vec![&**input]), |packing| (packing.lend)(input))
+    pub(super) lend: fn(&Input) -> Option<Vec<&(dyn Any + Send + Sync)>>,
 }
 
 impl Plain for () {

@@ -140,7 +140,7 @@ impl InputSchema {
         })
     }
 
-    /// Whether its types have `validator` or `garde` rules.
+    /// Whether its types are known to have `validator` or `garde` rules.
     pub(crate) fn has_rules(&self) -> bool {
         self.ruled.has_rules
     }

@@ -151,7 +151,10 @@ mod other_generators {
             struct Sku(#[schemars(length(max = 3))] String);
             #[derive(Deserialize, $derive)]
             #[serde(transparent)]
-            struct Note(Option<String>);
+            struct Note(Option<Sku>);
+            #[derive(Deserialize, $derive)]
+            #[schemars(with = "String")]
+            struct Id(Sku);
             /// An order.
             #[derive(Deserialize, $derive)]
             #[serde(rename_all = "camelCase")]
@@ -159,6 +162,7 @@ mod other_generators {
                 #[schemars(length(min = 1))]
                 first_sku: Sku,
                 note: Note,
+                id: Option<Id>,
                 #[serde(alias = "when")]
                 at: Option<uuid::Uuid>,
             }
@@ -228,13 +232,19 @@ refused! {
         #[derive(Debug, Deserialize, JsonSchema)]
         struct Input { #[schemars(extend("maxLength" = 1))] tags: Vec<String> }
     }
-    on_a_flattened_field ["does not read the bounds of", "Extra.rest"] {
+    on_a_flattened_field ["does not read the attributes of", "Extra.rest"] {
         #[derive(Debug, Deserialize, JsonSchema)]
         struct Extra { #[serde(flatten)] #[schemars(length(max = 1))] rest: BTreeMap<String, u8> }
         #[derive(Debug, Deserialize, JsonSchema)]
         struct Input { extra: Extra }
     }
-    on_a_type_that_another_describes ["does not read the bounds of", "Input.count"] {
+    a_secret_mark_on_a_flattened_field ["does not read the attributes of", "Input.login"] {
+        #[derive(Debug, Deserialize, JsonSchema)]
+        struct Login { password: String }
+        #[derive(Debug, Deserialize, JsonSchema)]
+        struct Input { #[serde(flatten)] #[schemars(extend("x-secret" = true))] login: Login }
+    }
+    on_a_type_that_another_describes ["does not read the attributes of", "Input.count"] {
         #[derive(Deserialize, JsonSchema)]
         struct Raw { count: u8 }
         #[derive(Debug, Deserialize, JsonSchema)]

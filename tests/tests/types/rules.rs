@@ -208,6 +208,18 @@ mod without_the_preludes_derive {
     taking!(Refund);
     giving!(Vec<Refund>);
 
+    #[derive(Debug, Deserialize, JsonSchema)]
+    struct Flattened {
+        #[serde(flatten)]
+        refund: Refund,
+    }
+
+    /// Takes one whose rules leave no trace in any schema.
+    #[capability(side_effect = "none", risk = "low", expose(mcp))]
+    fn flattened(input: Flattened) {
+        let _ = input;
+    }
+
     /// Takes several.
     #[capability(side_effect = "none", risk = "low", expose(mcp))]
     fn several(
@@ -224,6 +236,7 @@ mod without_the_preludes_derive {
         let (app, bad) = (app!(self).unwrap(), json!({"amountCents": -500}));
         assert_eq!(app.refused(&bad), ["/amountCents: must be positive"]);
         assert_eq!(failure(app.give(&json!([bad]))).code, Code::OutputInvalid);
+        assert_eq!(failure(app.call("flattened", &bad)).issues[0].path, "/amountCents");
         for (sent, path) in [
             (json!({"one": bad}), "/one/amountCents"),
             (json!({"many": {"7": bad}}), "/many/7/amountCents"),

@@ -109,7 +109,7 @@ fn unplaced(source: &mut Value, facts: &Facts) -> Vec<SchemaError> {
     };
     let problem = |(mark, note): (String, &Note)| match &note.fact {
         Fact::Expects if !is_bounded(note.site) => Some(format!(
-            "schemars does not read the bounds of `{}`, because the field is flattened or its type is \
+            "schemars does not read the attributes of `{}`, because the field is flattened or its type is \
              described by another; put them where the schema comes from, or make it an ordinary field",
             note.site
         )),

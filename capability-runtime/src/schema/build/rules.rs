@@ -13,7 +13,7 @@ use crate::schema::facts::{Fact, Facts, Note, Reach};
 /// What is needed to run a type's rules, and to say where one is broken.
 #[derive(Debug, Default)]
 pub(in crate::schema) struct Ruled {
-    /// Whether there are any.
+    /// Whether any are known of. A transparent or flattened type without the prelude's derive may have more.
     pub has_rules: bool,
     /// Each field that serde renames, with its name in JSON. The libraries know only the first.
     pub renamed: Vec<(&'static str, String)>,
