@@ -9,7 +9,10 @@ use std::{env, fs};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
-const LIBRARIES: [&str; 2] = ["validator", "garde"];
+use crate::manifest;
+
+/// Each with the oldest `0.x` whose traits the generated code can name.
+const LIBRARIES: [(&str, u32); 2] = [("validator", 16), ("garde", 18)];
 
 /// Each library that is linked, with its name in this crate.
 fn linked() -> &'static [(&'static str, String)] {
@@ -20,12 +23,25 @@ fn linked() -> &'static [(&'static str, String)] {
         let lines = arguments.map(|it| {
             it.strip_prefix('@').and_then(|it| fs::read_to_string(it).ok()).unwrap_or(it)
         });
-        among(lines.collect::<Vec<_>>().iter().flat_map(|it| it.lines()))
+        let dependencies = manifest::dependencies();
+        // A crate of the application's own may have a library's name.
+        let is_usable = |name: &str, oldest: u32| {
+            dependencies.iter().filter(|it| it.name == name).all(|it| {
+                let is_older =
+                    |minor: &String| minor.parse().is_ok_and(|minor: u32| minor < oldest);
+                !it.is_local
+                    && !matches!(&it.series[..], [major, minor] if major == "0" && is_older(minor))
+            })
+        };
+        among(lines.collect::<Vec<_>>().iter().flat_map(|it| it.lines()), &is_usable)
     })
 }
 
 /// Reads `--extern NAME=DIRECTORY/libCRATE-HASH.rlib`. Of two versions of one library, the first is taken.
-fn among<'a>(mut arguments: impl Iterator<Item = &'a str>) -> Vec<(&'static str, String)> {
+fn among<'a>(
+    mut arguments: impl Iterator<Item = &'a str>,
+    is_usable: &dyn Fn(&str, u32) -> bool,
+) -> Vec<(&'static str, String)> {
     let mut found: Vec<(&str, String)> = Vec::new();
     while let Some(argument) = arguments.next() {
         let value = if argument == "--extern" {
@@ -35,10 +51,15 @@ fn among<'a>(mut arguments: impl Iterator<Item = &'a str>) -> Vec<(&'static str,
         };
         let Some((name, file)) = value.and_then(|it| it.split_once('=')) else { continue };
         let stem = Path::new(file).file_stem().and_then(|it| it.to_str()?.strip_prefix("lib"));
-        let library =
-            LIBRARIES.into_iter().find(|it| stem.and_then(|it| it.split('-').next()) == Some(it));
-        if let Some(library) = library.filter(|it| found.iter().all(|(known, _)| known != it)) {
-            found.push((library, name.rsplit(':').next().unwrap_or(name).to_owned()));
+        let (name, stem) =
+            (name.rsplit(':').next().unwrap_or(name), stem.and_then(|it| it.split('-').next()));
+        for (library, oldest) in LIBRARIES {
+            if stem == Some(library)
+                && is_usable(name, oldest)
+                && found.iter().all(|it| it.0 != library)
+            {
+                found.push((library, name.to_owned()));
+            }
         }
     }
     found
@@ -75,9 +96,9 @@ pub fn rules(ty: &impl ToTokens) -> TokenStream {
 mod tests {
     #[test]
     fn a_library_is_known_by_its_file_whatever_it_is_called() {
-        let arguments = "--extern checks=a/libvalidator-1f.rmeta --extern=priv:garde=libgarde.rlib \
+        let arguments = "--extern own=libvalidator-0a.rlib --extern checks=a/libvalidator-1f.rmeta --extern=priv:garde=libgarde.rlib \
                          --extern garde_derive=libgarde_derive-2e.so --extern proc_macro --cfg validator=x";
-        let found = super::among(arguments.split_whitespace());
+        let found = super::among(arguments.split_whitespace(), &|name, _| name != "own");
         assert_eq!(found, [("validator", "checks".to_owned()), ("garde", "garde".to_owned())]);
     }
 }

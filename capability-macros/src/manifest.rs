@@ -14,6 +14,8 @@ pub struct Dependency {
     pub package: String,
     /// The numbers that its version must start with. Empty if the manifest does not settle them.
     pub series: Vec<String>,
+    /// Whether it is given by a path.
+    pub is_local: bool,
 }
 
 /// The last manifest read, with the time it was modified: an editor keeps this process alive across edits.
@@ -79,6 +81,7 @@ fn listed(member: &DeValue<'_>, root: &DeValue<'_>) -> Vec<Dependency> {
                 dependencies.push(Dependency {
                     name: key.replace('-', "_"),
                     package: text("package").unwrap_or(key).to_owned(),
+                    is_local: text("path").is_some(),
                     series: entry
                         .as_str()
                         .or_else(|| text("version"))

@@ -15,6 +15,8 @@ pub type Input = Box<dyn Any + Send + Sync>;
 pub struct Output {
     pub(crate) json: String,
     pub(crate) content: Vec<Content>,
+    /// The `validator` and `garde` rules that the value broke.
+    pub(crate) broken: Vec<Broken>,
 }
 
 /// A run of a handler that has not started yet.

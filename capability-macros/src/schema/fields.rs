@@ -12,9 +12,8 @@ pub enum Visit {
     HoldsNothing,
     /// The application has said not to check it.
     Skipped,
-    /// The `Validate` of the type that holds it goes into it.
-    Validated,
-    Unvalidated,
+    /// With whether the holder's `Validate` goes into it, for `validator` and for `garde`.
+    Checked([bool; 2]),
 }
 
 pub fn visit(field: &Field, holder: &Attributes) -> Visit {
@@ -23,13 +22,9 @@ pub fn visit(field: &Field, holder: &Attributes) -> Visit {
         Visit::HoldsNothing
     } else if validate.has(&["skip"]) || garde.has(&["skip"]) {
         Visit::Skipped
-    } else if validate.has(&["nested"])
-        || garde.has(&["dive"])
-        || holder.validate.has(&["nest_all_fields"])
-    {
-        Visit::Validated
     } else {
-        Visit::Unvalidated
+        let is_nested = validate.has(&["nested"]) || holder.validate.has(&["nest_all_fields"]);
+        Visit::Checked([is_nested, garde.has(&["dive"])])
     }
 }
 
@@ -38,10 +33,8 @@ pub fn implement(item: &DeriveInput) -> TokenStream {
     let arm = |path: TokenStream, fields: &Fields| {
         let (mut bindings, mut checks) = (Vec::new(), Vec::new());
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
-            let is_validated = match visit(field, &attributes) {
-                Visit::HoldsNothing | Visit::Skipped => continue,
-                Visit::Validated => true,
-                Visit::Unvalidated => false,
+            let Visit::Checked([by_validator, by_garde]) = visit(field, &attributes) else {
+                continue;
             };
             let (value, rules) = (format_ident!("__field{index}"), libraries::rules(&field.ty));
             // A flattened field and a newtype's have no place of their own in JSON.
@@ -53,22 +46,42 @@ pub fn implement(item: &DeriveInput) -> TokenStream {
             };
             bindings.push(quote!(#member: #value,));
             checks.push(
-                quote!(const { #rules }.check_field(#step, #is_validated, #value, __report);),
+                quote!(const { #rules }.check_field(#step, [#by_validator, #by_garde], #value, __report);),
             );
         }
         (!checks.is_empty()).then(|| quote!(#path { #(#bindings)* .. } => { #(#checks)* }))
     };
+    // A packed struct's fields cannot be borrowed.
+    let is_packed = Items::of(&item.attrs, "repr").has(&["packed"]);
     let arms: Vec<_> = match &item.data {
-        // A packed struct's fields cannot be borrowed.
-        _ if Items::of(&item.attrs, "repr").has(&["packed"]) => Vec::new(),
+        _ if is_packed => Vec::new(),
         Data::Struct(data) => arm(quote!(Self), &data.fields).into_iter().collect(),
         Data::Enum(data) => (data.variants.iter())
             .filter_map(|syn::Variant { ident, fields, .. }| arm(quote!(Self::#ident), fields))
             .collect(),
         Data::Union(_) => Vec::new(),
     };
-    let own = libraries::library_rules(&quote!(Self))
-        .map(|rules| quote!(const { #rules }.check(self, __report);));
+    let own = libraries::library_rules(&quote!(Self));
+    let has_fields = !arms.is_empty();
+    let may_have_rules =
+        own.as_ref().map_or(quote!(#has_fields), |own| quote!(#has_fields || #own.may_have_rules));
+    let own = own.map(|rules| quote!(const { #rules }.check(self, __report);));
+
+    // The fields that have no note of their own to say whether they can be gone through.
+    let types: Vec<_> = item.generics.type_params().map(|it| &it.ident).collect();
+    let unnoted =
+        all_fields(item).filter(|field| matches!(visit(field, &attributes), Visit::Checked(_)));
+    let unnoted = unnoted.filter(|field| {
+        attributes.is_transparent()
+            || Attributes::of(&field.attrs).serde.has(&["flatten"])
+            || words::find(&field.ty, &|word| types.contains(&word)).is_some()
+    });
+    let unnoted = unnoted.map(|field| &field.ty);
+    let is_seen = !is_packed && !attributes.schemars.has(&["with"]);
+    let is_whole = quote! {
+        #is_seen #(&& <#types as __private::Fields>::IS_WHOLE)* #(&& <__private::Probe<#unnoted>>::HAS_FIELDS)*
+    };
+    let allow = words::named(item, "deprecated").map(|_| quote!(#[allow(deprecated)]));
 
     let mut generics = item.generics.clone();
     for parameter in item.generics.type_params().map(|it| &it.ident) {
@@ -77,13 +90,24 @@ pub fn implement(item: &DeriveInput) -> TokenStream {
     let (name, (parameters, arguments, conditions)) = (&item.ident, generics.split_for_impl());
     quote! {
         #[automatically_derived]
-        #[allow(deprecated, unreachable_patterns)]
+        #allow
         impl #parameters __private::Fields for #name #arguments #conditions {
+            const IS_WHOLE: bool = #is_whole;
+            const MAY_HAVE_RULES: bool = #may_have_rules;
+
             #[inline]
             fn check(&self, __report: &mut __private::Report) {
                 #own
                 match self { #(#arms)* _ => {} }
             }
         }
+    }
+}
+
+fn all_fields(item: &DeriveInput) -> Box<dyn Iterator<Item = &Field> + '_> {
+    match &item.data {
+        Data::Struct(data) => Box::new(data.fields.iter()),
+        Data::Enum(data) => Box::new(data.variants.iter().flat_map(|variant| &variant.fields)),
+        Data::Union(_) => Box::new(std::iter::empty()),
     }
 }

@@ -27,7 +27,6 @@ pub fn expand(item: TokenStream) -> TokenStream {
     item.attrs.retain(|attribute| READ.iter().any(|name| attribute.path().is_ident(name)));
     notes::add(&mut item);
     quote! {
-        #[allow(unused_imports)]
         const _: () = {
             use ::#runtime::__private::{self as __private, NoSchema as _};
             #libraries

@@ -22,6 +22,10 @@ pub fn add(item: &mut DeriveInput) {
         own_reach,
         on_type: Vec::new(),
     };
+    if attributes.serde.has(&["from", "try_from", "into"]) {
+        // The value of the type that describes it is gone by the time that rules are run.
+        notes.on_type(quote!(Field(__private::Reach::Nothing)));
+    }
     notes.rules(&notes.name.clone(), &attributes);
     match &mut item.data {
         Data::Struct(data) => {
@@ -64,7 +68,11 @@ pub fn add(item: &mut DeriveInput) {
     };
     if !(is_in_place && notes.on_type.is_empty()) {
         let reach = notes.own_reach.clone();
-        notes.on_type(quote!(Derived(#reach)));
+        let check = match libraries::library_rules(&quote!(Self)) {
+            Some(_) => quote!(<__private::Probe<Self>>::CHECK_JSON),
+            None => quote!(::core::option::Option::None),
+        };
+        notes.on_type(quote!(Derived(#reach, #check)));
     }
     item.attrs.extend(notes.on_type);
 }
@@ -225,10 +233,14 @@ fn facts_of(
     let is_generic = words::find(ty, &|word| parameters.contains(word)).is_some();
     let rules = libraries::rules(ty);
     match fields::visit(field, holder) {
+        // What stands in the schema is not what the field holds.
+        Visit::HoldsNothing | Visit::Checked([false, false]) if is_described => {
+            when(true, quote!(Field(__private::Reach::Nothing)))
+        }
         Visit::HoldsNothing => {}
         _ if holder.is_transparent() => {}
-        Visit::Skipped | Visit::Validated => when(true, quote!(Field(__private::Reach::Library))),
-        Visit::Unvalidated => when(!is_generic, quote!(Field(#rules.reach()))),
+        Visit::Checked([false, false]) => when(!is_generic, quote!(Field(#rules.reach()))),
+        Visit::Skipped | Visit::Checked(_) => when(true, quote!(Field(__private::Reach::Library))),
     }
     facts
 }

@@ -6,7 +6,7 @@ use super::trail::Trail;
 use super::{Failure, Issue, Success};
 use crate::catalogue::Entry;
 use crate::handler::{Input, Output};
-use crate::schema::{self, Broken, ParseError, Parsed, Undecodable};
+use crate::schema::{self, Broken, MOST_ISSUES, OutputSchema, ParseError, Parsed, Undecodable};
 use crate::{Code, Error, Stage, Surface, contain, log};
 
 /// What a developer does when serde and a type's schema disagree.
@@ -51,7 +51,11 @@ pub(crate) fn check_arguments<'a>(
     let schema = entry.contract.input();
     let arguments = (schema.check(parsed, trail.call.surface().is_model_driven()))
         .map_err(|issues| invalid(with_rules_messages(entry, sent, issues), trail))?;
-    let input = decode(entry, &arguments.text, trail)?;
+    let input = match decode(entry, &arguments.text, &[]).map_err(|panic| trail.explain(panic))? {
+        Ok((input, issues)) if issues.is_empty() => input,
+        Ok((_, issues)) => return Err(invalid(issues, trail)),
+        Err(error) => return Err(undecodable(schema.undecodable(&error), entry, trail)),
+    };
 
     for Issue { path, message } in &arguments.repairs {
         tracing::info!(?path, repair = ?message, "an argument was repaired");
@@ -63,26 +67,17 @@ pub(crate) fn check_arguments<'a>(
     Ok((arguments.text, input))
 }
 
-/// Decodes arguments that fit the schema, and holds them to their types' `validator` and `garde` rules.
-fn decode(entry: &Entry, arguments: &str, trail: &Trail) -> Result<Input, Failure> {
-    let schema = entry.contract.input();
-    match decode_with_rules(entry, arguments).map_err(|panic| trail.explain(panic))? {
-        Ok((input, broken)) if broken.is_empty() => Ok(input),
-        Ok((_, broken)) => {
-            Err(invalid(schema.with_broken_rules(arguments, Vec::new(), &broken), trail))
-        }
-        Err(error) => Err(undecodable(schema.undecodable(&error), entry, trail)),
-    }
-}
-
-fn decode_with_rules(
+/// Decodes arguments, and gives the issues of their types' `validator` and `garde` rules beyond the schema's `own`.
+#[inline]
+fn decode(
     entry: &Entry,
     arguments: &str,
-) -> crate::Result<serde_json::Result<(Input, Vec<Broken>)>> {
+    own: &[Issue],
+) -> crate::Result<serde_json::Result<(Input, Vec<Issue>)>> {
     contain::now(|| {
         Ok(entry.handler.decode(arguments).map(|input| {
             let broken = entry.handler.broken_rules(&input);
-            (input, broken)
+            (input, entry.contract.input().broken_rules(arguments, broken, own))
         }))
     })
 }
@@ -102,21 +97,17 @@ fn undecodable(
 }
 
 /// A bound that a schema states may come from a rule with a message of its own, which the caller should read.
-fn with_rules_messages(entry: &Entry, sent: &str, issues: Vec<Issue>) -> Vec<Issue> {
-    let schema = entry.contract.input();
-    if !(schema.has_rules() && schema.has_shape(sent)) {
-        return issues;
-    }
-    match decode_with_rules(entry, sent) {
-        Ok(Ok((_, broken))) => schema.with_broken_rules(sent, issues, &broken),
-        _ => issues,
+fn with_rules_messages(entry: &Entry, sent: &str, own: Vec<Issue>) -> Vec<Issue> {
+    match entry.contract.input().has_rules_to_ask(sent).then(|| decode(entry, sent, &own)) {
+        Some(Ok(Ok((_, theirs)))) => theirs.into_iter().chain(own).take(MOST_ISSUES).collect(),
+        _ => own,
     }
 }
 
 /// A result that breaks its contract is withheld. What is wrong with it could quote it, so only the log is told.
 pub(crate) fn check_result(
     entry: &Entry,
-    Output { json, content }: Output,
+    Output { json, content, broken }: Output,
     trail: &mut Trail,
 ) -> Result<Success, Failure> {
     trail.stage = Stage::Result;
@@ -126,7 +117,7 @@ pub(crate) fn check_result(
     );
     let fault = if size > most {
         format!("is {size} bytes, and `max_output_bytes` is {most}")
-    } else if let Err(issues) = entry.contract.output().check(&json) {
+    } else if let Err(issues) = check_output(entry.contract.output(), &json, broken) {
         trail.trace(|draft| draft.breached(&issues));
         let issues: Vec<_> =
             issues.iter().map(|issue| format!("at `{}`, {}", issue.path, issue.message)).collect();
@@ -152,6 +143,14 @@ pub(crate) fn check_result(
     let message =
         format!("The call was executed, but its result is withheld because it {fault}.{advice}");
     Err(Failure { executed: true, ..trail.fail(Code::OutputInvalid, message) })
+}
+
+fn check_output(schema: &OutputSchema, json: &str, broken: Vec<Broken>) -> Result<(), Vec<Issue>> {
+    schema.check(json)?;
+    let issues = contain::now(|| Ok(schema.broken_rules(json, broken))).unwrap_or_else(|panic| {
+        vec![Issue { path: String::new(), message: format!("a rule {panic}") }]
+    });
+    if issues.is_empty() { Ok(()) } else { Err(issues) }
 }
 
 pub(crate) fn withhold_secrets(entry: &Entry, surface: Surface, success: Success) -> Success {

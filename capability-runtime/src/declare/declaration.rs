@@ -1,6 +1,5 @@
 //! One annotated function, as constant data.
 
-use std::any::Any;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -152,7 +151,8 @@ impl Declaration {
     }
 
     pub(crate) fn handler(&'static self, layout: Layout) -> Box<dyn Handler> {
-        Box::new(Function { declaration: self, layout })
+        let has_rules = self.plain().any(|supplied| supplied.rules.is_some());
+        Box::new(Function { declaration: self, layout, has_rules })
     }
 
     pub(super) fn plain(&self) -> impl Iterator<Item = &'static Supplied> + use<> {
@@ -167,6 +167,7 @@ impl Declaration {
 struct Function {
     declaration: &'static Declaration,
     layout: Layout,
+    has_rules: bool,
 }
 
 impl Function {
@@ -190,22 +191,19 @@ impl Handler for Function {
 
     fn broken_rules(&self, input: &Input) -> Vec<Broken> {
         let mut all = Vec::new();
-        let mut check = |supplied: &Supplied, value: &(dyn Any + Send + Sync)| {
+        if !self.has_rules {
+            return all;
+        }
+        let values = match &self.declaration.packing {
+            Some(packing) => (packing.lend)(input).unwrap_or_default(),
+            None => vec![&**input],
+        };
+        for (supplied, value) in self.declaration.plain().zip(values) {
             for mut broken in rules::broken(supplied.rules, value) {
                 if self.layout == Layout::Named {
                     broken.path.insert(0, supplied.parameter.name.to_owned());
                 }
                 all.push(broken);
-            }
-        };
-        let plain = || self.declaration.plain();
-        match &self.declaration.packing {
-            None => plain().for_each(|lone| check(lone, &**input)),
-            // Lending allocates, and most of such parameters are numbers and strings.
-            Some(_) if plain().all(|it| it.parameter.reach == Reach::Nothing) => {}
-            Some(packing) => {
-                let values = (packing.lend)(input).unwrap_or_default();
-                plain().zip(values).for_each(|(supplied, value)| check(supplied, value));
             }
         }
         all

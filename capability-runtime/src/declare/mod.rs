@@ -60,7 +60,7 @@ pub mod __private {
     pub use super::output::{Responder, Returns, Shape};
     pub use super::parameter::Role;
     pub use super::probe::{NoSchema, Otherwise, Probe};
-    pub use super::rules::{Fields, Here, Holds, Inside, NoRules, Report, Rules, absent};
+    pub use super::rules::{Fields, Here, Holds, Inside, NoRules, Report, Rules};
     pub use crate::handler::Output;
     pub use crate::registry::{Crate, Source, registry};
     pub use crate::schema::facts::{Fact, Limit, Note, Reach};

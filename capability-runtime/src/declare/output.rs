@@ -7,10 +7,10 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 
 use super::finite;
-use super::rules::{self, AnyRules, Rules};
+use super::rules::{self, Erased, Rules};
 use crate::call::Rich;
 use crate::handler::Output;
-use crate::schema::{Broken, Reach, SchemaFn};
+use crate::schema::{Reach, SchemaFn};
 use crate::{Content, Error, Result, log};
 
 /// A type that a capability can give its caller.
@@ -94,8 +94,8 @@ impl<T: Any, E> Returns<Result<Rich<T>, E>> for Shape<3> {
 /// All that is needed of a return type, so that its bounds are stated, and reported, once.
 pub struct Responder<R> {
     pub schema: (SchemaFn, Reach),
-    respond: fn(R, &dyn AnyRules) -> Result<Output>,
-    rules: &'static dyn AnyRules,
+    respond: fn(R, Erased) -> Result<Output>,
+    rules: Erased,
 }
 
 impl<R> Responder<R> {
@@ -104,16 +104,12 @@ impl<R> Responder<R> {
         S: Returns<R, Output: OutputType, Error: ErrorType>,
     {
         let schema = SchemaGenerator::subschema_for::<S::Output>;
-        Self {
-            schema: (schema, Reach::Nothing),
-            respond: respond::<S, R>,
-            rules: &Rules::<()>::NONE,
-        }
+        Self { schema: (schema, Reach::Nothing), respond: respond::<S, R>, rules: None }
     }
 
     /// Holds the output to its type's `rules` too.
     pub const fn with<T: Any>(self, rules: &'static Rules<T>) -> Self {
-        Self { schema: (self.schema.0, rules.reach()), rules, ..self }
+        Self { schema: (self.schema.0, rules.reach()), rules: rules.erased(), ..self }
     }
 
     pub fn respond(&self, returned: R) -> Result<Output> {
@@ -121,7 +117,7 @@ impl<R> Responder<R> {
     }
 }
 
-fn respond<S, R>(returned: R, rules: &dyn AnyRules) -> Result<Output>
+fn respond<S, R>(returned: R, rules: Erased) -> Result<Output>
 where
     S: Returns<R, Output: OutputType, Error: ErrorType>,
 {
@@ -131,24 +127,17 @@ where
     }
 }
 
-/// A value that cannot be serialized, or that breaks its own rules, is not a failed run, which might be retried. It
-/// becomes text that no schema accepts, so that it is withheld and reported as executed like any other broken result.
+/// A value that cannot be serialized is not a failed run, which might be retried. It becomes text that no
+/// schema accepts, so that it is withheld and reported as executed like any other broken result.
 fn finish(
     json: serde_json::Result<String>,
     value: &dyn Any,
-    rules: &dyn AnyRules,
+    rules: Erased,
     content: Vec<Content>,
 ) -> Result<Output> {
-    let json = match (json, rules::broken(rules, value).first()) {
-        (Ok(json), None) => json,
-        (Ok(_), Some(Broken { path, message, .. })) => {
-            log::error(format_args!("a result breaks a rule at `{}`: {message}", path.join(".")));
-            String::new()
-        }
-        (Err(error), _) => {
-            log::error(format_args!("a result cannot be serialized: {error}"));
-            String::new()
-        }
-    };
-    Ok(Output { json, content })
+    let json = json.unwrap_or_else(|error| {
+        log::error(format_args!("a result cannot be serialized: {error}"));
+        String::new()
+    });
+    Ok(Output { json, content, broken: rules::broken(rules, value) })
 }

@@ -6,7 +6,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 
 use super::arguments::{Arguments, Lent};
-use super::rules::{AnyRules, Rules};
+use super::rules::{Erased, Rules};
 use crate::handler::Input;
 use crate::schema::Parameter;
 use crate::state::StateType;
@@ -67,7 +67,7 @@ pub enum Slot {
 pub struct Supplied {
     pub(super) parameter: Parameter,
     pub(super) decode: Decode,
-    pub(super) rules: &'static dyn AnyRules,
+    pub(super) rules: Erased,
 }
 
 type Decode = fn(&str) -> serde_json::Result<Input>;
@@ -105,7 +105,7 @@ impl Role<false> {
     ) -> Slot {
         let schema = SchemaGenerator::subschema_for::<T>;
         let parameter = Parameter { name, description, schema, reach: rules.reach() };
-        Slot::Plain(Supplied { parameter, decode: decode::<T>, rules })
+        Slot::Plain(Supplied { parameter, decode: decode::<T>, rules: rules.erased() })
     }
 
     pub fn take<T: Any>(arguments: &mut Arguments) -> Result<T> {

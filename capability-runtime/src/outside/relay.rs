@@ -118,7 +118,9 @@ impl Relay {
                 .unwrap_or_else(|_| Err(Mishap::Lost(silent()))),
         };
         let (cause, code, message) = match answer {
-            Ok(Rich { value, content }) => return Ok(Output { json: value, content }),
+            Ok(Rich { value, content }) => {
+                return Ok(Output { json: value, content, broken: Vec::new() });
+            }
             Err(Mishap::Refused(reason)) => {
                 return Err(Error::domain(text::one_line(&reason, LONGEST_REPORT)));
             }

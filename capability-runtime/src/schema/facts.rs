@@ -10,7 +10,7 @@ use schemars::Schema;
 use schemars::transform::Transform;
 use serde_json::Value;
 
-use super::SchemaFn;
+use super::{Broken, SchemaFn};
 
 /// How a mark starts. The rest is its note's index, so that schemars never takes two marks for one keyword.
 const MARK: &str = "x-note-";
@@ -19,6 +19,9 @@ thread_local! {
     /// The notes so far, while the runtime describes a type on this thread.
     static NOTES: RefCell<Option<Vec<Note>>> = const { RefCell::new(None) };
 }
+
+/// Decodes one value, and gives the rules that it breaks.
+pub type CheckJson = fn(&str) -> Vec<Broken>;
 
 /// One fact, with where it is written.
 #[derive(Clone)]
@@ -32,8 +35,9 @@ pub struct Note {
 /// Something that the source says of a type or a field.
 #[derive(Clone)]
 pub enum Fact {
-    /// The type has the prelude's derive, so nothing about it is unknown. Its own rules are reached so.
-    Derived(Reach),
+    /// The type has the prelude's derive, so nothing about it is unknown. Its own rules are reached so. If nothing
+    /// leads to its value, this checks its JSON, and the rules inside it are then reached so.
+    Derived(Reach, Option<(CheckJson, Reach)>),
     /// The field has this bound, this many `inner(…)` deep. With a reach, a library's rule says the same.
     Bound(Limit, usize, Option<Reach>),
     /// The field has a bound, in a place where schemars may never look at it.
@@ -109,7 +113,12 @@ impl Transform for Note {
         NOTES.with_borrow_mut(|notes| {
             let Some(notes) = notes else { return };
             let is_noted = schema.as_object().is_some_and(|it| it.keys().any(|key| is_mark(key)));
-            if matches!(self.fact, Fact::Derived(_)) && is_noted && may_be_key(schema) {
+            let is_validated = matches!(self.fact, Fact::Derived(Reach::Library, _));
+            schema.insert(keep(notes, self.clone()), true.into());
+            if matches!(self.fact, Fact::Derived(..))
+                && (is_noted || is_validated)
+                && may_be_key(schema)
+            {
                 // Of a key's schema, schemars keeps only the pattern. This one leads back to the rest.
                 let key = Note { site: self.site, fact: Fact::Key(schema.as_value().clone()) };
                 let mark = keep(notes, key);
@@ -118,7 +127,6 @@ impl Transform for Note {
                     schema.insert("pattern".to_owned(), mark.into());
                 }
             }
-            schema.insert(keep(notes, self.clone()), true.into());
         });
     }
 }
@@ -154,9 +162,19 @@ impl Facts {
         (describe(), Self(NOTES.take().unwrap_or_default()))
     }
 
-    /// Every note, with its mark.
-    pub fn all(&self) -> impl Iterator<Item = (String, &Note)> {
-        self.0.iter().enumerate().map(|(index, note)| (format!("{MARK}{index}"), note))
+    /// The notes that are wanted, each with its mark.
+    pub fn all(&self, is_wanted: fn(&Fact) -> bool) -> impl Iterator<Item = (String, &Note)> {
+        let wanted = self.0.iter().enumerate().filter(move |(_, note)| is_wanted(&note.fact));
+        wanted.map(|(index, note)| (format!("{MARK}{index}"), note))
+    }
+
+    /// Most types need few of the passes, and each is a walk over the whole schema.
+    pub fn any(&self, is_wanted: fn(&Fact) -> bool) -> bool {
+        self.0.iter().any(|note| is_wanted(&note.fact))
+    }
+
+    pub fn mark_of(&self, note: &Note) -> String {
+        format!("{MARK}{}", self.0.element_offset(note).unwrap_or(usize::MAX))
     }
 
     pub fn get(&self, mark: &str) -> Option<&Note> {

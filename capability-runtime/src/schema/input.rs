@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::build::{Bundle, Ruled};
 use super::check::{Checker, Concealment, Source};
 use super::text::Document;
-use super::{Decoder, Layout, MOST_ISSUES, Parameter, Parsed, SchemaError};
+use super::{Decoder, Layout, Parameter, Parsed, SchemaError};
 use crate::Issue;
 use crate::text::clip;
 
@@ -19,7 +19,6 @@ pub struct InputSchema {
     json: Value,
     stable: Value,
     has_secrets: bool,
-    ruled: Ruled,
     checker: Checker,
 }
 
@@ -40,9 +39,10 @@ impl fmt::Debug for Arguments<'_> {
 
 /// A `validator` or `garde` rule that a value breaks.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Broken {
+pub struct Broken {
     /// The fields, indices and keys that lead to it, as Rust names them.
     pub path: Vec<String>,
+    /// What its library says.
     pub message: String,
     /// Whether the message says no more than a schema's own refusal would.
     pub is_stock: bool,
@@ -70,7 +70,7 @@ impl InputSchema {
         decode: Decoder<'_>,
     ) -> Result<Self, Vec<SchemaError>> {
         let (bundle, layout, ruled) = Bundle::of_parameters(parameters, validates, decode)?;
-        Ok(Self { layout, ruled, ..Self::new(bundle, Source::Parameters)? })
+        Ok(Self { layout, ..Self::new(bundle, Source::Parameters, ruled)? })
     }
 
     /// The schema of an outside tool. Its objects that list properties are closed.
@@ -79,26 +79,19 @@ impl InputSchema {
     ///
     /// If it is not a valid schema of an object, or refers to another document.
     pub fn from_json(schema: Value) -> Result<Self, Vec<SchemaError>> {
-        Self::new(Bundle::of_outside_input(schema)?, Source::Outside)
+        Self::new(Bundle::of_outside_input(schema)?, Source::Outside, Ruled::default())
     }
 
     /// The schema that a manifest holds. It has been closed once, and closing it again could refuse more.
     pub(crate) fn as_recorded(schema: Value) -> Result<Self, Vec<SchemaError>> {
-        Self::new(Bundle::of_outside_result(schema)?, Source::Outside)
+        Self::new(Bundle::of_outside_result(schema)?, Source::Outside, Ruled::default())
     }
 
-    fn new(bundle: Bundle, source: Source) -> Result<Self, Vec<SchemaError>> {
-        let (json, stable, has_secrets) =
-            (bundle.without_marks(), bundle.stable(), bundle.has_secrets());
-        let checker = Checker::new(bundle, Some(&json), source)?;
-        Ok(Self {
-            checker,
-            layout: Layout::Whole,
-            json,
-            stable,
-            has_secrets,
-            ruled: Ruled::default(),
-        })
+    fn new(bundle: Bundle, source: Source, ruled: Ruled) -> Result<Self, Vec<SchemaError>> {
+        let (json, stable) = (ruled.unmark(bundle.without_marks()), ruled.unmark(bundle.stable()));
+        let has_secrets = bundle.has_secrets();
+        let checker = Checker::new(bundle, Some(&json), source, ruled)?;
+        Ok(Self { checker, layout: Layout::Whole, json, stable, has_secrets })
     }
 
     /// Where the parameters are found in the arguments.
@@ -140,35 +133,21 @@ impl InputSchema {
         })
     }
 
-    /// Whether its types are known to have `validator` or `garde` rules.
-    pub(crate) fn has_rules(&self) -> bool {
-        self.ruled.has_rules
+    /// Whether refused `arguments` break only bounds and their types have rules, which it is then safe to ask too.
+    pub(crate) fn has_rules_to_ask(&self, arguments: &str) -> bool {
+        self.checker.ruled.has_rules
+            && Document::new(arguments).is_ok_and(|it| self.checker.has_shape(&it))
     }
 
-    /// Whether refused `arguments` break only bounds, so that it is safe to decode them and ask the rules too.
-    pub(crate) fn has_shape(&self, arguments: &str) -> bool {
-        Document::new(arguments).is_ok_and(|document| self.checker.has_shape(&document))
-    }
-
-    /// The schema's own `issues`, and those of the rules that `arguments` break.
-    pub(crate) fn with_broken_rules(
+    /// The issues of the rules that `arguments` break, but for those that the schema's `own` already say.
+    #[inline]
+    pub(crate) fn broken_rules(
         &self,
         arguments: &str,
-        mut issues: Vec<Issue>,
-        broken: &[Broken],
+        broken: Vec<Broken>,
+        own: &[Issue],
     ) -> Vec<Issue> {
-        let Ok(document) = Document::new(arguments) else { return issues };
-        let own = issues.len();
-        for rule in broken.iter().take(MOST_ISSUES) {
-            let issue = self.checker.locate(&document, &self.ruled.renamed, rule);
-            if !(rule.is_stock && issues[..own].iter().any(|it| it.path == issue.path)) {
-                issues.push(issue);
-            }
-        }
-        // The application's words come first, where both are about one value.
-        issues.rotate_left(own);
-        issues.truncate(MOST_ISSUES);
-        issues
+        self.checker.broken_rules(arguments, broken, own)
     }
 
     /// Words serde's refusal of arguments that passed the schema. serde quotes values, so the

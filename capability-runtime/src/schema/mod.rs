@@ -15,10 +15,10 @@ mod secret;
 mod text;
 
 pub use error::SchemaError;
-#[doc(hidden)]
-pub use input::Arguments;
 pub use input::InputSchema;
-pub(crate) use input::{Broken, Undecodable};
+pub(crate) use input::Undecodable;
+#[doc(hidden)]
+pub use input::{Arguments, Broken};
 pub use output::OutputSchema;
 pub(crate) use secret::MASK;
 pub use secret::Secret;

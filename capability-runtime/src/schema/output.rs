@@ -3,10 +3,10 @@
 use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
 
-use super::build::{Bundle, list, set, take};
+use super::build::{Bundle, Ruled, list, set, take};
 use super::check::{Checker, Concealment, Source};
 use super::text::{DEEPEST, Document};
-use super::{ParseError, Parsed, Reach, SchemaError, SchemaFn, decimal};
+use super::{Broken, ParseError, Parsed, Reach, SchemaError, SchemaFn, decimal};
 use crate::Issue;
 
 /// What a capability returns: any JSON value.
@@ -31,7 +31,8 @@ impl OutputSchema {
     /// time.
     #[doc(hidden)]
     pub fn of(schema: SchemaFn, reach: Reach) -> Result<Self, Vec<SchemaError>> {
-        Self::new(Bundle::of_result(schema, reach)?, Source::Result)
+        let (bundle, ruled) = Bundle::of_result(schema, reach)?;
+        Self::new(bundle, Source::Result, ruled)
     }
 
     /// The schema of an outside tool's result. Its objects stay open.
@@ -40,15 +41,15 @@ impl OutputSchema {
     ///
     /// If it is not a valid schema, or refers to another document.
     pub fn from_json(schema: Value) -> Result<Self, Vec<SchemaError>> {
-        Self::new(Bundle::of_outside_result(schema)?, Source::Outside)
+        Self::new(Bundle::of_outside_result(schema)?, Source::Outside, Ruled::default())
     }
 
-    fn new(mut bundle: Bundle, source: Source) -> Result<Self, Vec<SchemaError>> {
+    fn new(mut bundle: Bundle, source: Source, ruled: Ruled) -> Result<Self, Vec<SchemaError>> {
         if bundle.types(&bundle.root) == JsonTypeSet::from(JsonType::Object) {
             // A union of objects does not say so itself, and MCP requires it.
             bundle.root["type"] = "object".into();
         }
-        let (json, stable) = (bundle.without_marks(), bundle.stable());
+        let (json, stable) = (ruled.unmark(bundle.without_marks()), ruled.unmark(bundle.stable()));
         let (mut is_loosened, has_secrets) = (false, bundle.has_secrets());
         if bundle.uses("format") {
             bundle.change(allow_overlap);
@@ -57,10 +58,11 @@ impl OutputSchema {
         if has_secrets {
             bundle = bundle.for_redaction();
         }
-        let for_model = (is_loosened || has_secrets).then(|| bundle.without_secrets());
+        let for_model =
+            (is_loosened || has_secrets).then(|| ruled.unmark(bundle.without_secrets()));
         // A repeated key could hide a secret, and comparing items decodes them with serde_json.
         let checks_keys = has_secrets || bundle.uses("uniqueItems");
-        let checker = Checker::new(bundle, Some(&json).filter(|_| !is_loosened), source)?;
+        let checker = Checker::new(bundle, Some(&json).filter(|_| !is_loosened), source, ruled)?;
         Ok(Self { checker, json, for_model, stable, has_secrets, checks_keys })
     }
 
@@ -95,6 +97,12 @@ impl OutputSchema {
         let unreadable =
             |error: ParseError| vec![Issue { path: String::new(), message: error.to_string() }];
         self.checker.check(&document.map_err(unreadable)?)
+    }
+
+    /// The issues of the `validator` and `garde` rules that a result breaks.
+    #[inline]
+    pub(crate) fn broken_rules(&self, result: &str, broken: Vec<Broken>) -> Vec<Issue> {
+        self.checker.broken_rules(result, broken, &[])
     }
 
     /// The result without its secret fields. A result that is secret as a whole becomes `null`.

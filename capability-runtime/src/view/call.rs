@@ -80,7 +80,7 @@ impl ViewCall {
     /// Only the text of an [`Error::domain`] reaches the model.
     pub fn answer(self, result: Result<Value>) {
         let json = result.and_then(|value| Ok(schema::to_text(value, usize::MAX)?));
-        self.reply.send(json.map(|json| Output { json, content: Vec::new() }));
+        self.reply.send(json.map(|json| Output { json, content: Vec::new(), broken: Vec::new() }));
     }
 }
 

@@ -100,12 +100,21 @@ mod keys {
     #[derive(Debug, Deserialize, JsonSchema, PartialEq, Eq, PartialOrd, Ord)]
     struct Code(#[schemars(regex(pattern = "^[A-Z]+$"))] String);
 
+    #[derive(Debug, Deserialize, JsonSchema, PartialEq, Eq, PartialOrd, Ord)]
+    enum Size {
+        Small,
+    }
+
     #[derive(Debug, Default, Deserialize, JsonSchema)]
     #[serde(default)]
     struct Stock {
         counts: BTreeMap<Sku, u8>,
         codes: BTreeMap<Code, u8>,
         first: Option<Sku>,
+        #[schemars(inner(range(max = 5)))]
+        sizes: BTreeMap<Size, u8>,
+        #[schemars(range(min = 0.1_f32))]
+        share: Option<f32>,
         owners: BTreeMap<uuid::Uuid, u8>,
         approvers: BTreeSet<uuid::Uuid>,
         prices: BTreeSet<rust_decimal::Decimal>,
@@ -120,6 +129,8 @@ mod keys {
         app.refused(json!({"counts": {"abc": 256}}));
         app.refused(json!({"codes": {"a": 1}}));
         app.refused(json!({"first": "abcd"}));
+        app.ran(json!({"sizes": {"Small": 5}, "share": 0.1}));
+        app.refused(json!({"sizes": {"Small": 6}}));
         let codes = &app.input()["properties"]["codes"];
         assert!(
             codes["patternProperties"]["^[A-Z]+$"].is_object()
@@ -219,6 +230,15 @@ refused! {
         struct Line { sku: String }
         #[derive(Debug, Deserialize, JsonSchema)]
         struct Input { #[schemars(length(max = 1))] line: Line }
+    }
+    on_a_value_that_has_another_form ["`range` on", "Input.count"] {
+        #[serde_with::serde_as]
+        #[derive(Debug, Deserialize, JsonSchema)]
+        struct Input {
+            #[serde_as(as = "serde_with::PickFirst<(_, serde_with::DisplayFromStr)>")]
+            #[schemars(range(max = 5))]
+            count: u32,
+        }
     }
     inner_on_text ["`length` on", "Input.name"] {
         #[derive(Debug, Deserialize, JsonSchema)]

@@ -248,6 +248,140 @@ mod without_the_preludes_derive {
     }
 }
 
+mod where_no_value_leads {
+    use super::*;
+
+    #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema, Validate)]
+    struct Raw {
+        #[validate(custom(function = positive))]
+        cents: i64,
+    }
+
+    #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+    #[serde(from = "Raw", into = "Raw")]
+    struct Converted(i64);
+
+    impl From<Raw> for Converted {
+        fn from(raw: Raw) -> Self {
+            Self(raw.cents)
+        }
+    }
+
+    impl From<Converted> for Raw {
+        fn from(Converted(cents): Converted) -> Self {
+            Self { cents }
+        }
+    }
+
+    #[derive(Debug, Serialize, Deserialize, JsonSchema)]
+    struct Keyed<K: Ord, V> {
+        map: BTreeMap<K, V>,
+    }
+
+    #[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
+    struct Plain {
+        raw: Raw,
+    }
+
+    #[derive(Debug, Serialize, Deserialize, JsonSchema)]
+    struct Flat {
+        #[serde(flatten)]
+        plain: Plain,
+    }
+
+    #[derive(Debug, Serialize, Deserialize, JsonSchema)]
+    struct All {
+        flat: Option<Flat>,
+        converted: Option<Converted>,
+        keyed: Option<Keyed<String, Raw>>,
+        pairs: Option<Vec<(Raw, rust_decimal::Decimal)>>,
+        plain: Option<Plain>,
+        locked: Option<std::sync::Mutex<Raw>>,
+        direct: Option<Raw>,
+    }
+    taking!(All);
+    giving!(All);
+
+    #[test]
+    fn the_rules_run_on_the_json_both_ways() {
+        let shapes = |raw: serde_json::Value| {
+            [
+                (json!({"converted": raw}), "/converted"),
+                (json!({"keyed": {"map": {"a": raw}}}), "/keyed/map/a"),
+                (json!({"pairs": [[raw, "1"]]}), "/pairs/0/0"),
+                (json!({"plain": {"raw": raw}}), "/plain/raw"),
+                (json!({"flat": {"raw": raw}}), "/flat/raw"),
+                (json!({"locked": raw}), "/locked"),
+                (json!({"direct": raw}), "/direct"),
+            ]
+        };
+        let app = app!(self).unwrap();
+        for ((good, _), (bad, path)) in
+            shapes(json!({"cents": 1})).into_iter().zip(shapes(json!({"cents": 0})))
+        {
+            app.ran(&good);
+            app.give(&good).unwrap();
+            assert_eq!(app.refused(&bad), [format!("{path}/cents: must be positive")]);
+            assert_eq!(failure(app.give(&bad)).code, Code::OutputInvalid, "{bad}");
+        }
+        let (input, output) = (app.contract("take").input(), app.contract("give").output());
+        for schema in
+            [input.json(), input.stable(), output.json(), output.stable(), output.for_model()]
+        {
+            assert!(!schema.to_string().contains("x-"), "{schema}");
+        }
+    }
+}
+
+mod with_secrets {
+    use super::*;
+
+    fn differs(password: &Secret<String>) -> impl FnOnce(&str, &()) -> garde::Result {
+        let password = password.expose().clone();
+        move |user, ()| {
+            (user != password).then_some(()).ok_or(garde::Error::new(format!("is {password}")))
+        }
+    }
+
+    #[derive(Debug, Serialize, Deserialize, JsonSchema, garde::Validate, Validate)]
+    #[garde(allow_unvalidated)]
+    struct Login {
+        #[garde(custom(differs(&self.password)))]
+        user: String,
+        password: Secret<String>,
+        #[validate(custom(function = positive))]
+        tries: i64,
+    }
+
+    #[derive(Debug, Serialize, Deserialize, JsonSchema, garde::Validate)]
+    struct Session {
+        #[garde(dive)]
+        login: Login,
+    }
+    taking!(Session);
+    giving!(Session);
+
+    #[test]
+    fn a_message_about_another_field_shows_none_to_the_caller_or_the_log() {
+        let (app, sent) = (
+            app!(self).unwrap(),
+            json!({"login": {"user": "hunter2", "password": "hunter2", "tries": 1}}),
+        );
+        assert_eq!(
+            app.refused(&sent),
+            ["/login/user: the value breaks a rule, whose message would show a secret"]
+        );
+        let (_, log) = crate::app::logged(|| failure(app.give(&sent)));
+        assert!(log.contains("at `/login/user`") && !log.contains("hunter2"), "{log}");
+    }
+
+    #[test]
+    fn one_librarys_dive_does_not_stand_for_the_others_rules() {
+        let sent = json!({"login": {"user": "ada", "password": "hunter2", "tries": 0}});
+        assert_eq!(app!(self).unwrap().refused(sent), ["/login/tries: must be positive"]);
+    }
+}
+
 mod with_a_context {
     use super::*;
 
@@ -297,13 +431,13 @@ refused! {
         #[derive(Debug, Deserialize, JsonSchema)]
         struct Input { #[validate(custom(function = positive))] cents: i64 }
     }
-    a_rule_inside_a_type_that_nothing_goes_through ["at `/line`", "Line.cents` would never run"] {
+    a_generic_type_that_nothing_leads_to ["at `/line`", "Line` would never run"] {
         #[derive(Debug, Deserialize, JsonSchema, Validate)]
-        struct Line { #[validate(custom(function = positive))] cents: i64 }
+        struct Line<T> { #[validate(custom(function = positive))] cents: i64, note: T }
         #[derive(Debug, Deserialize, schemars::JsonSchema)]
-        struct Input { line: Line }
+        struct Input { line: Line<u8> }
     }
-    a_rule_on_a_key ["Sku.0` would never run"] {
+    a_rule_on_a_key ["Sku` would never run", "a map's key"] {
         #[derive(Debug, Deserialize, JsonSchema, garde::Validate, PartialEq, Eq, PartialOrd, Ord)]
         struct Sku(#[garde(ascii)] String);
         #[derive(Debug, Deserialize, JsonSchema)]

@@ -20,6 +20,9 @@ pub trait Container {
 }
 
 impl<C: Container<Item: Fields> + ?Sized> Fields for C {
+    const IS_WHOLE: bool = C::Item::IS_WHOLE;
+    const MAY_HAVE_RULES: bool = C::Item::MAY_HAVE_RULES;
+
     #[inline]
     fn check(&self, report: &mut Report) {
         self.each(report, Fields::check);
@@ -67,8 +70,13 @@ macro_rules! maps {
     };
 }
 
+/// A string, or a newtype of one, shows as what is between its quotes.
 fn key_text(key: &dyn Debug) -> String {
-    format!("{key:?}").trim_matches('"').to_owned()
+    let text = format!("{key:?}");
+    text.split_once('"')
+        .and_then(|(_, rest)| rest.rsplit_once('"'))
+        .map_or(&*text, |it| it.0)
+        .to_owned()
 }
 
 wrappers! {
@@ -102,6 +110,8 @@ containers!([T] Secret<T> => |it| [((), it.expose())], |_| None;);
 macro_rules! tuples {
     ($(($($ty:ident $index:tt),+))*) => {$(
         impl<$($ty: Fields),+> Fields for ($($ty,)+) {
+            const IS_WHOLE: bool = $($ty::IS_WHOLE)&&+;
+
             fn check(&self, report: &mut Report) {
                 $(report.within(|| Some($index.to_string()), |report| self.$index.check(report));)+
             }
@@ -115,6 +125,8 @@ tuples!((A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
 macro_rules! leaves {
     ($($ty:ty),*) => {$(
         impl Fields for $ty {
+            const MAY_HAVE_RULES: bool = false;
+
             #[inline]
             fn check(&self, _: &mut Report) {}
         }

@@ -1,16 +1,5 @@
 //! The code that names `validator` and `garde`. It is expanded only in a crate that depends on them.
 
-/// Stands in for the traits of a crate that only shares a library's name. Nothing implements these.
-pub mod absent {
-    pub trait Validate {
-        type Context;
-
-        fn validate(&self) -> Result<(), Vec<(String, String)>>;
-    }
-
-    pub trait ValidateArgs<'a> {}
-}
-
 /// Declares `__Library<T, Depth>`, whose constants say how the given libraries check what a `T` holds.
 #[doc(hidden)]
 #[macro_export]
@@ -19,52 +8,45 @@ macro_rules! __libraries {
         struct __Library<T: ?::core::marker::Sized, D>(::core::marker::PhantomData<D>, ::core::marker::PhantomData<T>);
         impl<T: ?::core::marker::Sized, D> $crate::__private::NoRules<T> for __Library<T, D> {}
         $(const _: () = {
-            #[allow(unused_imports)]
-            use $crate::__private::{Holds, Rules, absent::*};
-            const _: () = {
-                #[allow(unused_imports)]
-                use ::$name::*;
-                $crate::__libraries!(@$library);
-            };
+            use $crate::__private::{Holds, Rules};
+            use ::core::option::Option::{None, Some};
+            $crate::__libraries!(@$library $name);
         };)*
     };
-    (@validator) => {
-        #[allow(dead_code)]
-        impl<D, T: Holds<D, Leaf: Validate> + ?::core::marker::Sized> __Library<T, D> {
-            const VALIDATOR: Rules<T> = Rules {
-                validator: ::core::option::Option::Some(|value, report| {
-                    value.leaves(report, |leaf, report| report.validator(Validate::validate(leaf)));
+    (@validator $validator:ident) => {
+        impl<D, T: Holds<D, Leaf: ::$validator::Validate> + ?::core::marker::Sized> __Library<T, D> {
+            const VALIDATOR: Rules<T> = Rules::of_library([
+                Some(|value, report| {
+                    value.leaves(report, |leaf, report| report.validator(::$validator::Validate::validate(leaf)));
                 }),
-                ..Rules::NONE
-            };
+                None,
+            ]);
         }
-        #[allow(dead_code)]
-        impl<D, T: Holds<D, Leaf: for<'a> ValidateArgs<'a>> + ?::core::marker::Sized> __Library<T, D> {
-            const VALIDATOR_WITH_CONTEXT: Rules<T> = Rules { is_validated: true, ..Rules::NONE };
+        impl<D, T: Holds<D, Leaf: for<'a> ::$validator::ValidateArgs<'a>> + ?::core::marker::Sized> __Library<T, D> {
+            const VALIDATOR_WITH_CONTEXT: Rules<T> = Rules::of_library([None, None]);
         }
     };
-    (@garde) => {
-        #[allow(dead_code)]
+    (@garde $garde:ident) => {
         impl<D, T> __Library<T, D>
         where
-            T: Holds<D, Leaf: Validate<Context: ::core::default::Default>> + ?::core::marker::Sized,
+            T: Holds<D, Leaf: ::$garde::Validate<Context: ::core::default::Default>> + ?::core::marker::Sized,
         {
-            const GARDE: Rules<T> = Rules {
-                garde: ::core::option::Option::Some(|value, report| {
+            // Unlike `validate`, this method is the same in every version that is supported.
+            const GARDE: Rules<T> = Rules::of_library([
+                None,
+                Some(|value, report| {
                     value.leaves(report, |leaf, report| {
-                        if let ::core::result::Result::Err(errors) = Validate::validate(leaf) {
-                            for (path, error) in errors.iter() {
-                                report.garde(path, error);
-                            }
+                        let (context, mut errors) = (::core::default::Default::default(), ::$garde::Report::new());
+                        ::$garde::Validate::validate_into(leaf, &context, &mut ::$garde::Path::empty, &mut errors);
+                        for (path, error) in errors.iter() {
+                            report.garde(path, error);
                         }
                     });
                 }),
-                ..Rules::NONE
-            };
+            ]);
         }
-        #[allow(dead_code)]
-        impl<D, T: Holds<D, Leaf: Validate> + ?::core::marker::Sized> __Library<T, D> {
-            const GARDE_WITH_CONTEXT: Rules<T> = Rules { is_validated: true, ..Rules::NONE };
+        impl<D, T: Holds<D, Leaf: ::$garde::Validate> + ?::core::marker::Sized> __Library<T, D> {
+            const GARDE_WITH_CONTEXT: Rules<T> = Rules::of_library([None, None]);
         }
     };
 }

@@ -10,12 +10,20 @@ use crate::schema::{Broken, MOST_ISSUES};
 /// The rules that are broken so far.
 #[derive(Default)]
 pub struct Report {
-    pub(super) broken: Vec<Broken>,
-    /// Whether the `Validate` of a type further out has already been into the current value.
-    pub(super) is_validated: bool,
+    broken: Vec<Broken>,
+    /// For each library, whether the `Validate` of a type further out has already been into the current value.
+    pub(super) have_run: [bool; 2],
 }
 
 impl Report {
+    /// What `check` finds, in an order that does not change from run to run.
+    pub(super) fn of(check: impl FnOnce(&mut Self)) -> Vec<Broken> {
+        let mut report = Self::default();
+        check(&mut report);
+        report.broken.sort_unstable();
+        report.broken
+    }
+
     /// Checks a part of the value, unless enough is wrong already. Its `step` is made only if a rule is broken.
     #[inline]
     pub(super) fn within(

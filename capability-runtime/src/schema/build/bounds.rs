@@ -54,7 +54,7 @@ fn may_be_decimal(schema: &Value) -> bool {
 
 fn has_no_effect(bound: &str) -> String {
     format!(
-        "{bound} cannot apply to a value of this type; write `inner(…)` for the items of a list, \
+        "{bound} cannot apply to every value of this type; write `inner(…)` for the items of a list, \
          move it to the field that it is about, or check it in a `validate` function"
     )
 }
@@ -75,13 +75,13 @@ pub(super) fn apply(bundle: &mut Bundle, facts: &mut Facts) -> Vec<SchemaError> 
                 }
             }
         }
+        bound_bytes(schema);
     });
-    bundle.change(bound_bytes);
     errors.dedup();
     errors
 }
 
-/// Adds `limit` to `schema`, or to what is `depth` lists or maps inside it. False if nothing there can take it.
+/// Adds `limit` to `schema`, or to what is `depth` lists or maps inside it. False unless all of that can take it.
 fn restrict(
     source: &Bundle,
     schema: &mut Value,
@@ -89,54 +89,66 @@ fn restrict(
     depth: usize,
     facts: &mut Facts,
 ) -> bool {
-    if depth > 0 || alternatives(schema).next().is_some() {
-        let mut fits = false;
-        for (step, child) in children_mut(schema) {
-            fits |= match step {
-                Step::Branch => restrict(source, child, limit, depth, facts),
-                Step::Element if depth > 0 => restrict(source, child, limit, depth - 1, facts),
-                _ => false,
-            };
-        }
-        return fits;
+    let is_union = alternatives(schema).next().is_some();
+    if is_union || depth > 0 {
+        // A map whose keys are an enum lists them, and requires none.
+        let is_map = schema.get("required").is_none();
+        let fits = children_mut(schema).into_iter().filter_map(|(step, child)| match step {
+            Step::Branch if is_union && child["type"] != "null" => {
+                Some(restrict(source, child, limit, depth, facts))
+            }
+            Step::Element if child.is_object() => {
+                Some(restrict(source, child, limit, depth - 1, facts))
+            }
+            Step::Property(_) if is_map => Some(restrict(source, child, limit, depth - 1, facts)),
+            _ => None,
+        });
+        return fits.reduce(|all, one| all && one).unwrap_or(false);
     }
-    let keywords = keywords(source, schema, limit);
-    let fits = !keywords.is_empty();
-    if fits && matches!(limit, Limit::Format(_)) {
+    let Some(keywords) = keywords(source, schema, limit) else { return false };
+    if matches!(limit, Limit::Format(_)) {
         facts.add(schema, "", Fact::Stated);
     }
     conjoin(schema, keywords.into());
-    fits
+    true
 }
 
-fn keywords(source: &Bundle, schema: &Value, limit: &Limit) -> Map<String, Value> {
+/// `None` unless they hold for every form of the value, since a caller would otherwise send the form that they miss.
+fn keywords(source: &Bundle, schema: &Value, limit: &Limit) -> Option<Map<String, Value>> {
+    use JsonType::{Array, Integer, Null, Number, Object, String};
     let (types, named) = (source.types(schema), source.target(schema).unwrap_or(schema));
     let is_map = named.get("required").is_none() && alternatives(named).next().is_none();
-    let lengths = |end: &str, length: &Value| {
-        let units = [
-            (JsonType::String, "Length"),
-            (JsonType::Array, "Items"),
-            (JsonType::Object, "Properties"),
-        ];
-        let fitting = units
-            .into_iter()
-            .filter(|(kind, _)| types.contains(*kind) && (*kind != JsonType::Object || is_map));
-        fitting.map(|(_, unit)| ([end, unit].concat(), length.clone())).collect()
+    let keyword = |kind| match (limit, kind) {
+        // A decimal is held to the bounds of both its forms, whichever it is sent in.
+        (Limit::Minimum(_), _) if is_decimal(schema) => Some("minimum"),
+        (Limit::Maximum(_), _) if is_decimal(schema) => Some("maximum"),
+        (Limit::Minimum(_), Integer | Number) => Some("minimum"),
+        (Limit::Maximum(_), Integer | Number) => Some("maximum"),
+        (Limit::MinLength(_), Array) => Some("minItems"),
+        (Limit::MaxLength(_), Array) => Some("maxItems"),
+        (Limit::MinLength(_), Object) if is_map => Some("minProperties"),
+        (Limit::MaxLength(_), Object) if is_map => Some("maxProperties"),
+        _ if kind != String && !is_decimal(schema) => None,
+        (Limit::MinLength(_), _) => Some("minLength"),
+        (Limit::MaxLength(_), _) => Some("maxLength"),
+        (Limit::Pattern(_) | Limit::Contains(_), _) => Some("pattern"),
+        (Limit::Format(_), _) => Some("format"),
+        (Limit::Minimum(_) | Limit::Maximum(_), _) => None,
     };
-    let one = |keyword: &str, value: Value, fits: bool| {
-        Map::from_iter(fits.then(|| (keyword.to_owned(), value)))
+    let value = match limit {
+        Limit::MinLength(it) | Limit::MaxLength(it) | Limit::Minimum(it) | Limit::Maximum(it) => {
+            it.clone()
+        }
+        Limit::Pattern(pattern) => pattern.as_str().into(),
+        Limit::Contains(text) => regex_syntax::escape(text).into(),
+        Limit::Format(format) => (*format).into(),
     };
-    let is_string = types.contains(JsonType::String);
-    let is_number = types.contains(JsonType::Integer) || is_decimal(schema);
-    match limit {
-        Limit::MinLength(length) => lengths("min", length),
-        Limit::MaxLength(length) => lengths("max", length),
-        Limit::Minimum(least) => one("minimum", least.clone(), is_number),
-        Limit::Maximum(most) => one("maximum", most.clone(), is_number),
-        Limit::Pattern(pattern) => one("pattern", pattern.as_str().into(), is_string),
-        Limit::Contains(text) => one("pattern", regex_syntax::escape(text).into(), is_string),
-        Limit::Format(format) => one("format", (*format).into(), is_string),
-    }
+    // A free-form value is no one thing in several forms.
+    let each = types.iter().filter(|kind| *kind != Null).map(keyword);
+    let each = each.filter(|it| it.is_some() || types != JsonTypeSet::all());
+    let keywords: Map<_, _> =
+        each.map(|it| Some((it?.to_owned(), value.clone()))).collect::<Option<_>>()?;
+    Some(keywords).filter(|it| !it.is_empty())
 }
 
 /// `Bytes` takes a list or a string. A bound on one form must not be passed by sending the other.

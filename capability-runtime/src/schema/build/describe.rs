@@ -12,7 +12,7 @@ use super::merge::conjoin;
 use super::subschemas::{set, take, walk, walk_mut};
 use super::{Built, none_of, restore};
 use crate::schema::SchemaError;
-use crate::schema::facts::{Fact, Facts, Limit, Note, is_mark};
+use crate::schema::facts::{Fact, Facts, Limit, Note, Reach, is_mark};
 use crate::schema::secret::MARK;
 
 /// Writes a schema with a generator, which keeps its definitions.
@@ -41,16 +41,23 @@ pub(super) fn describe(
     let settings = SchemaSettings::draft2020_12().with(|settings| settings.contract = contract);
     let (mut source, mut facts) = Facts::gather(|| generate(settings.clone(), describe));
 
-    change(&mut source, |schema| recover_keys(schema, &facts));
-    let mut errors = unplaced(&mut source, &facts);
+    let mut errors = Vec::new();
+    if facts.any(|it| matches!(it, Fact::Key(_) | Fact::Expects)) {
+        change(&mut source, |schema| recover_keys(schema, &facts));
+        errors = unplaced(&mut source, &facts);
+    }
     errors.extend(restore::bounds(&mut source, &facts, settings.clone(), describe));
     none_of(errors)?;
     restore::suspect_unknown_types(&mut source, &mut facts);
-    change(&mut source, |schema| add_tags(schema, &mut facts, is_input));
+    if facts.any(|it| matches!(it, Fact::Tag(..))) {
+        change(&mut source, |schema| add_tags(schema, &mut facts, is_input));
+    }
 
     let root = source["root"].take();
     let mut bundle = inline(root.clone(), &source)?;
-    mark_hidden_secrets(&mut bundle, &facts, &settings);
+    if facts.any(|it| matches!(it, Fact::Described(..))) {
+        mark_hidden_secrets(&mut bundle, &facts, &settings);
+    }
     Ok((root, bundle, facts))
 }
 
@@ -90,7 +97,10 @@ fn recover_keys(schema: &mut Value, facts: &Facts) {
 }
 
 fn constrains(note: &Note) -> bool {
-    matches!(note.fact, Fact::Bound(..) | Fact::Rule(..) | Fact::Stated)
+    matches!(
+        note.fact,
+        Fact::Bound(..) | Fact::Rule(..) | Fact::Stated | Fact::Derived(Reach::Library, _)
+    )
 }
 
 /// Names each bound that found no place in the schema.
@@ -100,9 +110,8 @@ fn unplaced(source: &mut Value, facts: &Facts) -> Vec<SchemaError> {
         let keywords = schema.as_object().into_iter().flat_map(|it| it.keys());
         placed.extend(keywords.filter(|keyword| is_mark(keyword)).cloned());
     });
-    let is_bounded = |site: &str| {
-        facts.all().any(|(_, note)| note.site == site && matches!(note.fact, Fact::Bound(..)))
-    };
+    let is_bounded =
+        |site: &str| facts.all(|it| matches!(it, Fact::Bound(..))).any(|(_, it)| it.site == site);
     // schemars describes a tagged variant's struct twice, and throws the first away.
     let is_scalar = |key: &Value| {
         restore::target(source, key).unwrap_or(key).get("type").is_some_and(|it| it != "object")
@@ -124,7 +133,11 @@ fn unplaced(source: &mut Value, facts: &Facts) -> Vec<SchemaError> {
         }
         _ => None,
     };
-    facts.all().filter_map(problem).map(|problem| SchemaError::new("", problem)).collect()
+    facts
+        .all(|it| matches!(it, Fact::Key(_) | Fact::Expects))
+        .filter_map(problem)
+        .map(|problem| SchemaError::new("", problem))
+        .collect()
 }
 
 /// Lists the key that `#[serde(tag = "…")]` writes into a struct. Decoding ignores it, unless it is denied.

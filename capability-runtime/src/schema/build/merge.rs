@@ -151,7 +151,8 @@ pub(super) fn conjoin(schema: &mut Value, other: Value) {
     if !conflicts.is_empty()
         && let Value::Array(parts) = ours.entry("allOf").or_insert_with(|| json!([]))
     {
-        parts.push(conflicts.into());
+        let conflicts = Value::Object(conflicts);
+        parts.extend((!parts.contains(&conflicts)).then_some(conflicts));
     }
 }
 

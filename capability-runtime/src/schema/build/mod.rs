@@ -28,7 +28,7 @@ pub(super) use secrets::{Holders, is_marked};
 use serde_json::Value;
 pub(super) use subschemas::{list, properties, required, set, take};
 
-use super::facts::{Facts, Reach, is_mark};
+use super::facts::{Fact, Facts, Reach, is_mark};
 use super::{Decoder, Layout, Parameter, SchemaError, SchemaFn};
 
 type Built<T> = Result<T, Vec<SchemaError>>;
@@ -62,22 +62,24 @@ impl Bundle {
             .concat(),
         )?;
         trial::run(&mut bundle, &|arguments| decode(arguments, layout))?;
-        bundle.finish_derived();
+        bundle.finish_derived(&ruled);
         root::complete(&mut bundle);
         Ok((bundle, layout, ruled))
     }
 
-    pub fn of_result(schema: SchemaFn, reach: Reach) -> Built<Self> {
+    pub fn of_result(schema: SchemaFn, reach: Reach) -> Built<(Self, Ruled)> {
         let (_, mut bundle, mut facts) =
             describe::describe(Contract::Serialize, &|it| schema(it).to_value())?;
         secrets::refuse_results(&bundle)?;
         bundle.unfold_root();
-        facts.add(&mut bundle.root, "the result", super::facts::Fact::Field(reach));
+        facts.add(&mut bundle.root, "the result", Fact::Field(reach));
         bundle.apply_bounds(&mut facts)?;
-        bounds::widen_rewritten(&mut bundle, &facts);
-        rules::check(&bundle, &facts, false)?;
-        bundle.finish_derived();
-        Ok(bundle)
+        if facts.any(|it| matches!(it, Fact::Rewritten)) {
+            bounds::widen_rewritten(&mut bundle, &facts);
+        }
+        let ruled = rules::check(&bundle, &facts, false)?;
+        bundle.finish_derived(&ruled);
+        Ok((bundle, ruled))
     }
 
     pub fn of_outside_input(schema: Value) -> Built<Self> {
@@ -107,9 +109,10 @@ impl Bundle {
         none_of(if unfit.is_empty() { misplaced } else { unfit })
     }
 
-    fn finish_derived(&mut self) {
-        self.change(|schema| {
-            schema.as_object_mut().into_iter().for_each(|it| it.retain(|key, _| !is_mark(key)));
+    fn finish_derived(&mut self, ruled: &Ruled) {
+        let is_kept = |key: &str| !is_mark(key) || ruled.unreached.contains_key(key);
+        self.change(|it| {
+            it.as_object_mut().into_iter().for_each(|it| it.retain(|key, _| is_kept(key)))
         });
         self.make_portable();
         self.close();

@@ -41,7 +41,7 @@ pub(super) fn range(format: &str) -> Option<(Value, Value)> {
 
 fn bound_number(schema: &mut Value) {
     let Some(format) = schema.get("format").and_then(Value::as_str) else { return };
-    let range = range(format);
+    let (range, is_f32) = (range(format), format == "float");
     if range.is_none() && format != "double" {
         return;
     }
@@ -51,10 +51,19 @@ fn bound_number(schema: &mut Value) {
         [("minimum", least, Ordering::Greater), ("maximum", greatest, Ordering::Less)]
     {
         match schema.get_mut(keyword) {
+            // `0.1_f32` is a little more than 0.1 as an `f64`, but is written and sent as `0.1`.
+            Some(declared) if is_f32 && let Some(written) = as_written_f32(declared) => {
+                *declared = written
+            }
             Some(declared) => tighten(declared, bound, tighter),
             None => set(schema, keyword, bound),
         }
     }
+}
+
+fn as_written_f32(bound: &Value) -> Option<Value> {
+    let wide = bound.as_f64().filter(|it| it.fract() != 0.0 && f64::from(*it as f32) == *it)?;
+    (wide as f32).to_string().parse::<f64>().ok().map(Value::from)
 }
 
 /// Turns the unit variants in a union into one `enum`, with their doc comments in its description.

@@ -77,7 +77,7 @@ pub(super) fn suspect_unknown_types(source: &mut Value, facts: &mut Facts) {
 }
 
 fn is_derived(fact: &Fact) -> bool {
-    matches!(fact, Fact::Derived(_))
+    matches!(fact, Fact::Derived(..))
 }
 
 pub(super) fn target<'a>(source: &'a Value, schema: &Value) -> Option<&'a Value> {

@@ -151,7 +151,9 @@ impl<'a> Trial<'a> {
             |(name, field)| {
                 field.get("default").is_none()
                     && !bundle.types(field).contains(JsonType::Null)
-                    && attempt(with(bundle, schema, name, Value::Null)).is_ok()
+                    && [Value::Null, json!([[[true]]])]
+                        .into_iter()
+                        .all(|it| attempt(with(bundle, schema, name, it)).is_ok())
             },
         )?;
         let problem = "serde takes a wrong value here in silence, as in a flattened `Option`, where one missing field \
@@ -205,11 +207,14 @@ fn sample(bundle: &Bundle, schema: &Value, depth: usize) -> Value {
             Some("ip" | "ipv4") => "127.0.0.1",
             Some("ipv6") => "::1",
             Some("uri") => "a:b",
-            _ => "1",
+            _ =>
+                return "1"
+                    .repeat(schema["minLength"].as_u64().unwrap_or(1).clamp(1, 256) as usize)
+                    .into(),
         })
     } else if types.contains(JsonType::Boolean) {
         json!(true)
     } else {
-        json!(1)
+        json!(schema["minimum"].as_u64().unwrap_or(1).max(1))
     }
 }

@@ -76,7 +76,11 @@ fn may_refuse(schema: &Value, facts: &Facts) -> bool {
 }
 
 /// Whether `schema`, or any that it holds or refers to, is wanted.
-fn anywhere(bundle: &Bundle, schema: &Value, is_wanted: &dyn Fn(&Value) -> bool) -> bool {
+pub(super) fn anywhere(
+    bundle: &Bundle,
+    schema: &Value,
+    is_wanted: &dyn Fn(&Value) -> bool,
+) -> bool {
     let reached = bundle.reached_from(vec![schema]);
     let mut found = false;
     for top in reached.iter().filter_map(|name| bundle.definitions.get(name)).chain([schema]) {

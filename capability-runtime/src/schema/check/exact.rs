@@ -1,7 +1,7 @@
 //! The checks that Rust types need and JSON Schema lacks, as keywords that only the validator sees.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use jiff::Timestamp;
@@ -72,16 +72,17 @@ enum Exact {
 impl<'i> Keyword<'i, jsonschema::json::JsonText> for Exact {
     fn is_valid(&self, node: JsonTextNode<'i>) -> bool {
         let items =
-            elements(node).filter_map(|it| it.as_string().or(number_text(it).map(Cow::from)));
-        let mut seen = HashSet::new();
+            || elements(node).filter_map(|it| it.as_string().or(number_text(it).map(Cow::from)));
         match self {
             Self::Amount(amount) => amount.fault(node).is_none(),
             Self::Distinct { of_decimals: true } => {
-                items.filter_map(|it| Decimal::parse(&it)).all(|it| seen.insert(it.to_string()))
+                are_distinct(items().filter_map(|it| Some(Decimal::parse(&it)?.to_string())))
+            }
+            Self::Distinct { of_decimals: false } if node.as_array().is_some() => {
+                are_distinct(items().filter_map(|it| one_spelling(&it)))
             }
             Self::Distinct { of_decimals: false } => {
-                let texts = items.chain(members(node).map(|(key, _)| key));
-                texts.filter_map(|it| one_spelling(&it)).all(|it| seen.insert(it))
+                are_distinct(members(node).filter_map(|(key, _)| one_spelling(&key)))
             }
         }
     }
@@ -89,6 +90,11 @@ impl<'i> Keyword<'i, jsonschema::json::JsonText> for Exact {
     fn validate(&self, node: JsonTextNode<'i>) -> Result<(), ValidationError<'i>> {
         self.is_valid(node).then_some(()).ok_or_else(|| ValidationError::custom("not exact"))
     }
+}
+
+fn are_distinct(mut spellings: impl Iterator<Item = String>) -> bool {
+    let mut seen = BTreeSet::new();
+    spellings.all(|it| seen.insert(it))
 }
 
 /// The usual spelling of `text`, if it is a UUID, an instant or an IPv6 address.

@@ -6,11 +6,11 @@
 mod conceal;
 mod exact;
 mod formats;
-mod locate;
 mod patterns;
 mod repair;
 mod review;
 mod rule;
+mod rules;
 mod shape;
 mod wording;
 
@@ -26,7 +26,7 @@ use serde_json::Value;
 use shape::Shapes;
 
 use super::SchemaError;
-use super::build::Bundle;
+use super::build::{Bundle, Ruled};
 use super::text::{Document, Parsed};
 use crate::Issue;
 
@@ -50,6 +50,7 @@ pub(super) struct Checker {
     validator: Validator<JsonText>,
     /// Whether it has [patterns] that the linear engine does not take.
     backtracks: bool,
+    pub ruled: Ruled,
     /// Most capabilities never need these.
     shapes: OnceLock<Shapes>,
 }
@@ -66,6 +67,7 @@ impl Checker {
         mut bundle: Bundle,
         json: Option<&Value>,
         source: Source,
+        ruled: Ruled,
     ) -> Result<Self, Vec<SchemaError>> {
         let has_changed = match source {
             Source::Outside => exact::disown(&mut bundle),
@@ -79,7 +81,7 @@ impl Checker {
             (Err(_), Source::Outside) => (patterns::compile(&json)?, true),
             (Err(error), _) => return Err(rule::diagnose(&bundle, &error)),
         };
-        Ok(Self { bundle, validator, backtracks, shapes: OnceLock::new() })
+        Ok(Self { bundle, validator, backtracks, ruled, shapes: OnceLock::new() })
     }
 
     /// Runs anything that may match a pattern. `None` if that takes too many steps.

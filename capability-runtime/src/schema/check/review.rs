@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::fmt;
 
 use jsonschema::JsonType;
 use jsonschema::json::{JsonTextNode, Node};
@@ -27,6 +28,17 @@ pub(super) enum Segment<'d> {
     Index(usize),
 }
 
+impl fmt::Display for Segment<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Key(key) => f.write_str(key),
+            Self::Index(index) => write!(f, "{index}"),
+        }
+    }
+}
+
+type Found<'d> = &'d mut dyn FnMut(&str, &[Segment<'_>], &str);
+
 pub(super) struct Review<'d> {
     shapes: &'d Shapes,
     document: &'d Document<'d>,
@@ -36,6 +48,7 @@ pub(super) struct Review<'d> {
     is_exact: bool,
     may_repair: bool,
     skips_bounds: bool,
+    found: Option<Found<'d>>,
     visits_left: usize,
     path: Vec<Segment<'d>>,
     /// The length of the path at which a secret starts. Nothing inside is quoted, not even a key.
@@ -54,6 +67,7 @@ impl<'d> Review<'d> {
             is_exact: false,
             may_repair: false,
             skips_bounds: false,
+            found: None,
             visits_left: (document.text.len() + 64).saturating_mul(VISITS_PER_BYTE),
             path: Vec::new(),
             secret_from: None,
@@ -74,6 +88,12 @@ impl<'d> Review<'d> {
         let mut review = Self { skips_bounds: true, ..Self::new(shapes, document) };
         review.visit(&shapes.root, document.root());
         review.issues.is_empty()
+    }
+
+    /// Calls `found` with each marked value of a valid document: its mark, its path and its text.
+    pub fn find_marked(shapes: &'d Shapes, document: &'d Document<'d>, found: Found<'d>) {
+        let mut review = Self { is_valid: true, found: Some(found), ..Self::new(shapes, document) };
+        review.visit(&shapes.root, document.root());
     }
 
     /// The document with its integers respelt, and repaired if there is a list of `repairs` to add to.
@@ -128,6 +148,9 @@ impl<'d> Review<'d> {
             }
             return;
         }
+        if let Some(found) = self.found.as_mut().filter(|_| !node.is_null()) {
+            shape.marks.iter().for_each(|mark| found(mark, &self.path, self.document.source(node)));
+        }
         let mut wide = None;
         if node.is_number() && !shape.types.contains(JsonType::Number) {
             let literal = self.document.source(node);
@@ -146,12 +169,8 @@ impl<'d> Review<'d> {
                 _ => {}
             }
         }
-        match shape
-            .amount
-            .as_ref()
-            .filter(|_| !self.is_valid && !self.skips_bounds)
-            .and_then(|(it, terms)| Some((it.fault(node)?, terms)))
-        {
+        let amount = shape.amount.as_ref().filter(|_| !self.is_valid && !self.skips_bounds);
+        match amount.and_then(|(amount, terms)| Some((amount.fault(node)?, terms))) {
             Some((Fault::MustBeText, _))
                 if self.is_exact && shape.types.contains(JsonType::String) =>
             {

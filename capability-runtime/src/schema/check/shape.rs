@@ -10,6 +10,7 @@ use super::exact;
 use super::rule::Rule;
 use crate::schema::build::{Bundle, Holders, constants, is_marked, list, properties, required};
 use crate::schema::decimal::Amount;
+use crate::schema::facts::is_mark;
 use crate::schema::text::members;
 
 /// The keywords that are asked of jsonschema one group at a time, each under its first keyword.
@@ -55,6 +56,8 @@ pub(super) struct Shape {
     pub names: Option<Vec<String>>,
     /// What it must satisfy if it is a decimal, and the terms that say so.
     pub amount: Option<(Amount, Value)>,
+    /// The marks of the types whose rules are run on its JSON.
+    pub marks: Vec<String>,
     pub properties: BTreeMap<String, Shape>,
     pub required: Vec<String>,
     patterns: Vec<(Rule, Shape)>,
@@ -181,6 +184,13 @@ impl Shape {
             names: constants(schema)
                 .and_then(|all| all.iter().map(|it| Some(it.as_str()?.to_owned())).collect()),
             amount: schema.get(exact::AMOUNT).map(|terms| (Amount::new(terms), terms.clone())),
+            marks: schema
+                .as_object()
+                .into_iter()
+                .flat_map(Map::keys)
+                .filter(|it| is_mark(it))
+                .cloned()
+                .collect(),
             properties: properties(schema).map(|(name, it)| (name.clone(), shape(it))).collect(),
             required,
             patterns: named("patternProperties")

@@ -1,26 +1,69 @@
-//! Turns the place of a broken `validator` or `garde` rule, which is in Rust's names, into a JSON Pointer.
+//! Words the `validator` and `garde` rules that a value breaks as issues: at their paths in JSON, and with no secret.
 
 use std::borrow::Cow;
 
 use jsonschema::json::{JsonTextNode, Node};
 
-use super::Checker;
-use super::review::{Segment, pointer};
+use super::review::{Review, Segment, pointer};
 use super::shape::{Shape, Shapes};
 use super::wording::{self, same_letters};
+use super::{Checker, Concealment};
 use crate::Issue;
-use crate::schema::Broken;
 use crate::schema::text::{Document, elements, members};
+use crate::schema::{Broken, MOST_ISSUES};
 
 impl Checker {
-    /// `renamed` pairs the names that fields have in Rust with those in JSON.
-    pub(in crate::schema) fn locate(
+    /// The rules that are `broken` in a decoded value, and those that only its `text` leads to. This runs the
+    /// application's code. An issue that one of the schema's `own` already says is left out.
+    #[inline]
+    pub(in crate::schema) fn broken_rules(
+        &self,
+        text: &str,
+        broken: Vec<Broken>,
+        own: &[Issue],
+    ) -> Vec<Issue> {
+        if broken.is_empty() && self.ruled.unreached.is_empty() {
+            Vec::new()
+        } else {
+            self.word_rules(text, broken, own)
+        }
+    }
+
+    fn word_rules(&self, text: &str, mut broken: Vec<Broken>, own: &[Issue]) -> Vec<Issue> {
+        let Ok(document) = Document::new(text) else { return wording::unexplained() };
+        if !self.ruled.unreached.is_empty() {
+            Review::find_marked(self.shapes(), &document, &mut |mark, path, json| {
+                let check = self.ruled.unreached.get(mark).filter(|_| broken.len() < MOST_ISSUES);
+                for mut rule in check.map(|check| check(json)).unwrap_or_default() {
+                    rule.path.splice(..0, path.iter().map(Segment::to_string));
+                    broken.push(rule);
+                }
+            });
+        }
+        let masked = (!broken.is_empty()).then(|| self.conceal(text, Concealment::Mask)).flatten();
+        let masked = masked.as_deref().and_then(|masked| Document::new(masked).ok());
+        let mut issues = Vec::new();
+        for rule in broken.iter().take(MOST_ISSUES) {
+            let mut issue = self.locate(&document, rule);
+            if masked.as_ref().is_some_and(|it| {
+                quotes(&rule.message, &document, document.root(), Some(it.root()))
+            }) {
+                issue.message = wording::SECRET_BREAKS_RULE.to_owned();
+            }
+            let is_said = rule.is_stock && own.iter().any(|it| it.path == issue.path);
+            if !is_said && !issues.contains(&issue) {
+                issues.push(issue);
+            }
+        }
+        issues
+    }
+
+    fn locate(
         &self,
         document: &Document<'_>,
-        renamed: &[(&str, String)],
         Broken { path: steps, message, .. }: &Broken,
     ) -> Issue {
-        let shapes = self.shapes();
+        let (shapes, renamed) = (self.shapes(), &self.ruled.renamed);
         let mut place = Place::new(shapes, vec![&shapes.root], Some(document.root()));
         let (mut path, mut unfound) = (Vec::new(), None);
         // Nothing inside a secret is named. A step may have no place in JSON, as a flattened field has none.
@@ -39,30 +82,30 @@ impl Checker {
                 place = inner;
             }
         }
-        let holds_secret = place.shapes.iter().any(|shape| shape.holds_secret);
-        let message = match unfound {
-            _ if holds_secret && place.node.is_some_and(|it| quotes(message, document, it)) => {
-                wording::SECRET_BREAKS_RULE.to_owned()
-            }
-            Some(field) if field.parse::<usize>().is_err() && !holds_secret => {
-                format!("`{field}`: {message}")
-            }
-            _ => message.clone(),
-        };
+        let is_public = !place.shapes.iter().any(|shape| shape.holds_secret);
+        let field = unfound.filter(|it| is_public && it.parse::<usize>().is_err());
+        let message =
+            field.map_or_else(|| message.clone(), |field| format!("`{field}`: {message}"));
         Issue { path: pointer(&path), message: wording::cap(message) }
     }
 }
 
-/// Whether `message` has in it any string or number of `node`.
-fn quotes(message: &str, document: &Document<'_>, node: JsonTextNode<'_>) -> bool {
+/// Whether `message` has in it a string or a number of `node` that is not in `masked`, the same value without secrets.
+fn quotes(
+    message: &str,
+    document: &Document<'_>,
+    node: JsonTextNode<'_>,
+    masked: Option<JsonTextNode<'_>>,
+) -> bool {
+    fn parts(node: JsonTextNode<'_>) -> impl Iterator<Item = JsonTextNode<'_>> {
+        members(node).map(|(_, it)| it).chain(elements(node))
+    }
+    let is_shown = masked.is_some_and(|it| it.as_string() == node.as_string());
     let own = node.as_string().or_else(|| node.is_number().then(|| document.source(node).into()));
-    own.is_some_and(|it| {
-        let escaped = it.escape_debug().to_string();
-        !it.is_empty() && (message.contains(&*it) || message.contains(&escaped))
-    }) || members(node)
-        .map(|(_, it)| it)
-        .chain(elements(node))
-        .any(|it| quotes(message, document, it))
+    let mut masked_parts = masked.into_iter().flat_map(parts);
+    own.filter(|it| !is_shown && !it.is_empty()).is_some_and(|it| {
+        message.contains(&*it) || message.contains(&it.escape_debug().to_string())
+    }) || parts(node).any(|part| quotes(message, document, part, masked_parts.next()))
 }
 
 /// A value, which may have been left out, with every shape that it may have.
