@@ -6,7 +6,7 @@ use super::trail::Trail;
 use super::{Failure, Issue, Success};
 use crate::catalogue::Entry;
 use crate::handler::{Input, Output};
-use crate::schema::{self, Broken, MOST_ISSUES, OutputSchema, ParseError, Parsed, Undecodable};
+use crate::schema::{self, MOST_ISSUES, ParseError, Parsed, Undecodable};
 use crate::{Code, Error, Stage, Surface, contain, log};
 
 /// What a developer does when serde and a type's schema disagree.
@@ -117,7 +117,7 @@ pub(crate) fn check_result(
     );
     let fault = if size > most {
         format!("is {size} bytes, and `max_output_bytes` is {most}")
-    } else if let Err(issues) = check_output(entry.contract.output(), &json, broken) {
+    } else if let Err(issues) = entry.contract.output().check_with_rules(&json, broken) {
         trail.trace(|draft| draft.breached(&issues));
         let issues: Vec<_> =
             issues.iter().map(|issue| format!("at `{}`, {}", issue.path, issue.message)).collect();
@@ -143,14 +143,6 @@ pub(crate) fn check_result(
     let message =
         format!("The call was executed, but its result is withheld because it {fault}.{advice}");
     Err(Failure { executed: true, ..trail.fail(Code::OutputInvalid, message) })
-}
-
-fn check_output(schema: &OutputSchema, json: &str, broken: Vec<Broken>) -> Result<(), Vec<Issue>> {
-    schema.check(json)?;
-    let issues = contain::now(|| Ok(schema.broken_rules(json, broken))).unwrap_or_else(|panic| {
-        vec![Issue { path: String::new(), message: format!("a rule {panic}") }]
-    });
-    if issues.is_empty() { Ok(()) } else { Err(issues) }
 }
 
 pub(crate) fn withhold_secrets(entry: &Entry, surface: Surface, success: Success) -> Success {

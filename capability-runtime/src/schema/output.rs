@@ -99,10 +99,22 @@ impl OutputSchema {
         self.checker.check(&document.map_err(unreadable)?)
     }
 
-    /// The issues of the `validator` and `garde` rules that a result breaks.
+    /// Checks a result against the `validator` and `garde` rules too, of which its value has `broken` these.
     #[inline]
-    pub(crate) fn broken_rules(&self, result: &str, broken: Vec<Broken>) -> Vec<Issue> {
-        self.checker.broken_rules(result, broken, &[])
+    pub(crate) fn check_with_rules(
+        &self,
+        result: &str,
+        broken: Vec<Broken>,
+    ) -> Result<(), Vec<Issue>> {
+        self.check(result)?;
+        if broken.is_empty() && self.checker.ruled.unreached.is_empty() {
+            return Ok(());
+        }
+        let issues = crate::contain::now(|| Ok(self.checker.broken_rules(result, broken, &[])))
+            .unwrap_or_else(|panic| {
+                vec![Issue { path: String::new(), message: format!("a rule {panic}") }]
+            });
+        if issues.is_empty() { Ok(()) } else { Err(issues) }
     }
 
     /// The result without its secret fields. A result that is secret as a whole becomes `null`.

@@ -52,7 +52,7 @@ struct Ratios {
 /// Divides.
 #[capability(side_effect = "none", risk = "low", expose(mcp, direct))]
 async fn divide(mean: Option<f64>, each: f32) -> Ratios {
-    Ratios { mean: mean.map(f64::recip), all: vec![None, Some(each / each)] }
+    Ratios { mean: mean.map(f64::recip), all: vec![None, Some(each.ln() / each.ln().abs())] }
 }
 
 fn ticket(price: &str) -> serde_json::Value {
