@@ -36,10 +36,12 @@ fn wrapped(schema: &Value) -> Value {
 fn excuse(
     schema: &Value,
     sent: &Value,
+    description: &str,
     issues: &[capability_runtime::Issue],
 ) -> Option<&'static str> {
     let asserting = jsonschema::draft202012::options().should_validate_formats(true);
-    if !asserting.build(schema).unwrap().is_valid(sent) {
+    // That validator is built without IDNA, so there the suite's own word counts.
+    if !asserting.build(schema).unwrap().is_valid(sent) || description.starts_with("invalid idn-") {
         return issues.iter().all(|it| it.message.contains("is not a valid")).then_some("format");
     }
     // Each issue must be a key that is there, and that no schema lists or requires.
@@ -73,7 +75,9 @@ fn nothing_invalid_is_accepted_and_only_unknown_keys_and_formats_are_refused_bes
                     (Err(_), _) => Some("not taken"),
                     (Ok(Ok(_)), true) | (Ok(Err(_)), false) => Some("agreed"),
                     (Ok(Ok(_)), false) => None,
-                    (Ok(Err(issues)), true) => excuse(&schema, &sent, issues),
+                    (Ok(Err(issues)), true) => {
+                        excuse(&schema, &sent, test["description"].as_str().unwrap(), issues)
+                    }
                 };
                 match outcome {
                     Some(outcome) => *tally.entry(outcome).or_default() += 1,
