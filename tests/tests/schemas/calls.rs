@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use capability_runtime::call::{CallError, Failure, Invocation, Reply};
+use capability_runtime::call::{Invocation, Reply};
 use capability_runtime::prelude::*;
 use capability_runtime::schema::{InputSchema, Parameter, Reach};
+pub use capability_tests::failure;
 use serde_json::Value;
 
 static TOKIO: LazyLock<tokio::runtime::Runtime> =
@@ -50,14 +51,6 @@ pub fn shown(tool: &str, arguments: &str) -> String {
 #[track_caller]
 pub fn ran(tool: &str, arguments: &str) -> String {
     call(Surface::Mcp, tool, arguments).unwrap().parse().unwrap()
-}
-
-#[track_caller]
-pub fn failure(reply: Reply) -> Failure {
-    match reply {
-        Err(CallError::Failed(failure)) => *failure,
-        other => panic!("expected a failure, got {other:?}"),
-    }
 }
 
 /// The issues of a model's call that is refused, each as `path: message`.

@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::sync::{Arc, Mutex};
 
-use capability_runtime::call::{CallError, Failure, Invocation, Reply};
+use capability_runtime::call::{Invocation, Reply};
 use capability_runtime::prelude::*;
 use capability_runtime::{Code, Registry};
+pub use capability_tests::failure;
 use serde_json::{Value, json};
 
 pub struct App {
@@ -58,14 +59,6 @@ impl App {
 impl std::fmt::Debug for App {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str("an application that builds")
-    }
-}
-
-#[track_caller]
-pub fn failure(reply: Reply) -> Failure {
-    match reply {
-        Err(CallError::Failed(failure)) => *failure,
-        other => panic!("expected a failure, got {other:?}"),
     }
 }
 

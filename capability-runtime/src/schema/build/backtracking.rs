@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::bundle::Bundle;
-use super::subschemas::{Step, alternatives, children, list, properties, required, walk};
+use super::subschemas::{Step, alternatives, children, list, pairs, properties, required, walk};
 use crate::schema::SchemaError;
 
 pub(super) fn check(bundle: &Bundle) -> Vec<SchemaError> {
@@ -16,9 +16,7 @@ pub(super) fn check(bundle: &Bundle) -> Vec<SchemaError> {
     for (name, definition) in &bundle.definitions {
         walk(definition, &mut name.clone(), &mut |union, path| {
             let variants = list(union, "anyOf");
-            let mut pairs = (0..variants.len())
-                .flat_map(|later| (0..later).map(move |earlier| (earlier, later)));
-            let doubling = pairs.find(|&(earlier, later)| {
+            let doubling = pairs(variants).find(|&(earlier, later)| {
                 let mut descent = Descent { bundle, union, definition: name, seen: HashSet::new() };
                 descent.meets(&variants[earlier], &variants[later])
             });

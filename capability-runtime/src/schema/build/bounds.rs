@@ -6,7 +6,9 @@ use serde_json::{Map, Value, json};
 use super::Holders;
 use super::bundle::Bundle;
 use super::merge::conjoin;
-use super::subschemas::{Step, alternatives, children_mut, is_annotation, list, set, take, walk};
+use super::subschemas::{
+    Step, alternatives, children_mut, is_annotation, list, retain, set, take, types_without, walk,
+};
 use crate::schema::SchemaError;
 use crate::schema::decimal::is_decimal;
 use crate::schema::facts::{Fact, Facts, Limit, Note};
@@ -158,12 +160,11 @@ fn bound_bytes(schema: &mut Value) {
     if !(has("array") && has("string") && schema["items"]["format"] == "uint8") {
         return;
     }
-    let without = |kind: &str| types.iter().filter(|it| *it != kind).cloned().collect::<Value>();
     let is_any_byte = schema["items"]["minimum"] == 0 && schema["items"]["maximum"] == u8::MAX;
     if !is_any_byte {
-        set(schema, "type", without("string"));
+        set(schema, "type", types_without(schema, "string"));
     } else if schema.get("pattern").or(schema.get("format")).is_some() {
-        set(schema, "type", without("array"));
+        set(schema, "type", types_without(schema, "array"));
     }
     if schema.get("maxLength").is_some() {
         // A string's length counts characters, and only in ASCII is each one byte.
@@ -196,10 +197,7 @@ pub(super) fn widen_rewritten(bundle: &mut Bundle, facts: &Facts) {
             if holders.holds(schema) {
                 set(schema, MARK, true);
             }
-            schema
-                .as_object_mut()
-                .into_iter()
-                .for_each(|it| it.retain(|key, _| is_annotation(key)));
+            retain(schema, is_annotation);
             set(schema, "type", scalars(&["string", "number", "boolean"]));
         }
     });

@@ -22,7 +22,8 @@ pub(super) type Describe<'a> = &'a dyn Fn(&mut SchemaGenerator) -> Value;
 pub(super) fn generate(settings: SchemaSettings, describe: Describe<'_>) -> Value {
     let mut generator = settings.into_generator();
     let root = describe(&mut generator);
-    json!({ "root": root, "$defs": generator.take_definitions(false) })
+    // `json!` would copy both.
+    Value::from_iter([("root", root), ("$defs", generator.take_definitions(false).into())])
 }
 
 /// Calls `change` with every schema of such a document.

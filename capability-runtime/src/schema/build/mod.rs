@@ -111,9 +111,7 @@ impl Bundle {
 
     fn finish_derived(&mut self, ruled: &Ruled) {
         let is_kept = |key: &str| !is_mark(key) || ruled.unreached.contains_key(key);
-        self.change(|it| {
-            it.as_object_mut().into_iter().for_each(|it| it.retain(|key, _| is_kept(key)))
-        });
+        self.change(|schema| subschemas::retain(schema, is_kept));
         self.make_portable();
         self.close();
         self.spread_marks();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::Value;
 
 use super::bundle::Bundle;
-use super::subschemas::{Step, children, properties, walk_mut};
+use super::subschemas::{Step, children, properties, retain, walk_mut};
 use super::unlisted::anywhere;
 use super::{Built, none_of};
 use crate::schema::SchemaError;
@@ -30,9 +30,7 @@ pub(in crate::schema) struct Ruled {
 impl Ruled {
     /// Takes those marks out of a schema that is shown.
     pub fn unmark(&self, mut document: Value) -> Value {
-        let mut unmark = |it: &mut Value| {
-            it.as_object_mut().into_iter().for_each(|it| it.retain(|key, _| !is_mark(key)))
-        };
+        let mut unmark = |schema: &mut Value| retain(schema, |key| !is_mark(key));
         if !self.unreached.is_empty() {
             walk_mut(&mut document, &mut unmark);
             let definitions = document.get_mut("$defs").and_then(Value::as_object_mut);

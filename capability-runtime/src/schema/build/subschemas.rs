@@ -127,6 +127,11 @@ pub(super) fn alternatives(schema: &Value) -> impl Iterator<Item = &Value> {
     list(schema, "anyOf").iter().chain(list(schema, "oneOf"))
 }
 
+/// The positions of every two of `variants`, the earlier first.
+pub(super) fn pairs(variants: &[Value]) -> impl Iterator<Item = (usize, usize)> + use<> {
+    (0..variants.len()).flat_map(|later| (0..later).map(move |earlier| (earlier, later)))
+}
+
 /// The names and schemas under `properties`.
 pub(in crate::schema) fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
     schema.get("properties").and_then(Value::as_object).into_iter().flatten()
@@ -139,10 +144,21 @@ pub(in crate::schema) fn required(schema: &Value) -> impl Iterator<Item = &str> 
 
 /// Removes `keyword` and keeps the others in order, which `Map::remove` does not under `preserve_order`.
 pub(in crate::schema) fn take(schema: &mut Value, keyword: &str) -> Option<Value> {
-    let object = schema.as_object_mut()?;
-    let value = object.get_mut(keyword)?.take();
-    object.retain(|key, _| key != keyword);
+    let value = schema.get_mut(keyword)?.take();
+    retain(schema, |key| key != keyword);
     Some(value)
+}
+
+/// Removes the keywords that are not to be kept.
+pub(super) fn retain(schema: &mut Value, is_kept: impl Fn(&str) -> bool) {
+    if let Some(object) = schema.as_object_mut() {
+        object.retain(|keyword, _| is_kept(keyword));
+    }
+}
+
+/// The list under `type`, without `kind`.
+pub(super) fn types_without(schema: &Value, kind: &str) -> Value {
+    list(schema, "type").iter().filter(|it| *it != kind).cloned().collect()
 }
 
 /// Sets `keyword`, unless `schema` is a boolean.

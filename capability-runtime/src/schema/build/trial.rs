@@ -8,7 +8,7 @@ use jsonschema::JsonType;
 use serde_json::{Value, json};
 
 use super::bundle::{Bundle, constants};
-use super::subschemas::{alternatives, list, properties, required, set, walk};
+use super::subschemas::{alternatives, list, properties, required, set, types_without, walk};
 use crate::schema::{SchemaError, decimal};
 
 /// How deep a sample is built, which bounds its size.
@@ -165,11 +165,9 @@ impl<'a> Trial<'a> {
 /// schemars gives every decimal one schema. Cargo features make some take only one form, and some have no limit.
 fn decimal_change(schema: &Value, attempt: Attempt<'_>) -> Option<(&'static str, Value)> {
     let is_wrong_type = |value| attempt(value).is_err_and(|error| error.contains("invalid type"));
-    let without =
-        |kind: &str| list(schema, "type").iter().filter(|it| *it != kind).cloned().collect();
     match (is_wrong_type(json!(1)), is_wrong_type(json!("1"))) {
-        (true, false) => Some(("type", without("number"))),
-        (false, true) => Some(("type", without("string"))),
+        (true, false) => Some(("type", types_without(schema, "number"))),
+        (false, true) => Some(("type", types_without(schema, "string"))),
         _ => (schema["pattern"] == decimal::READ && attempt(json!("9".repeat(40))).is_ok())
             .then(|| ("pattern", decimal::UNLIMITED.into())),
     }

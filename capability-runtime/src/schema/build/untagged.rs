@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::bundle::{Bundle, bound_order, constants};
 use super::portable::range;
-use super::subschemas::{alternatives, is_annotation, list, properties, required};
+use super::subschemas::{alternatives, is_annotation, list, pairs, properties, required};
 use super::unlisted;
 use crate::schema::SchemaError;
 use crate::schema::facts::{Fact, Facts};
@@ -40,9 +40,7 @@ pub(super) fn check(bundle: &Bundle, facts: &Facts) -> Vec<SchemaError> {
             ));
         }
         let variants = list(schema, "anyOf");
-        let mut pairs =
-            (0..variants.len()).flat_map(|later| (0..later).map(move |earlier| (earlier, later)));
-        let overlap = pairs.find_map(|(earlier, later)| {
+        let overlap = pairs(variants).find_map(|(earlier, later)| {
             let (first, second) = (&variants[earlier], &variants[later]);
             if strict.read(first, second) == Reading::Wrongly {
                 return Some((later + 1, earlier + 1));

@@ -14,7 +14,7 @@ use super::subschemas::{
 impl Bundle {
     /// Closes what schemars wrote. An object with no properties is a struct too, since a map says that it is one.
     pub(super) fn close(&mut self) {
-        let source = Self { root: Value::Null, definitions: self.definitions.clone() };
+        let source = self.with_root(Value::Null);
         let takes_nothing = self.root.get("properties").is_some();
         close(&source, &mut self.root, takes_nothing);
         self.definitions.values_mut().for_each(|top| close(&source, top, false));
